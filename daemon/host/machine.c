@@ -1,0 +1,228 @@
+#include "pmustatd/host/machine.h"
+
+#include <ctype.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "pmustatd/host/identity.h"
+#include "pmustatd/host/kernel.h"
+#include "pmustatd/host/topology.h"
+
+#define PMU_DIRECTORY "/sys/bus/event_source/devices"
+
+enum { SYSFS_TEXT_MAX = 4096 };
+
+struct discovery {
+    struct machine *machine;
+    struct pmu *pmu;
+    int failure; /* the first error that was not just a missing file */
+};
+
+int pmu_format_parse(const char *text, struct pmu_format *ret)
+{
+    struct cpulist bits; /* the same list syntax */
+    unsigned word = 0;
+
+    if (strncmp(text, "config", strlen("config")) != 0)
+        return -EINVAL;
+    text += strlen("config");
+    if (isdigit((unsigned char)*text))
+        word = (unsigned)(*text++ - '0');
+    if (*text != ':' || cpulist_parse(text + 1, &bits) < 0 || !bits.words[0] || cpulist_next(&bits, 63) >= 0)
+        return -EINVAL;
+    ret->word = word;
+    ret->mask = bits.words[0];
+    return 0;
+}
+
+/* A file that could not be read must not pass for one that is absent: a lost .scale is a wrong number. */
+static bool succeeded(struct discovery *discovery, int result)
+{
+    if (result < 0 && result != -ENOENT && result != -EACCES && !discovery->failure)
+        discovery->failure = result;
+    return result >= 0;
+}
+
+static bool read_pmu_file(struct discovery *discovery, const char *directory, const char *name,
+                          const char *suffix, char text[static SYSFS_TEXT_MAX])
+{
+    char path[PATH_MAX];
+
+    (void)snprintf(path, sizeof(path), PMU_DIRECTORY "/%s/%s%s%s", discovery->pmu->name, directory, name,
+                   suffix);
+    return succeeded(discovery, kernel_read_text(path, text, SYSFS_TEXT_MAX));
+}
+
+static void list_pmu_directory(struct discovery *discovery, const char *directory,
+                               int (*visit)(const char *name, void *context))
+{
+    char path[PATH_MAX];
+
+    (void)snprintf(path, sizeof(path), PMU_DIRECTORY "/%s/%s", discovery->pmu->name, directory);
+    (void)succeeded(discovery, kernel_list_directory(path, visit, discovery));
+}
+
+static int add_format(const char *name, void *context)
+{
+    struct discovery *discovery = context;
+    struct arena *arena = &discovery->machine->arena;
+    struct pmu_format format = { 0 };
+    char text[SYSFS_TEXT_MAX];
+
+    if (!read_pmu_file(discovery, "format/", name, "", text) || pmu_format_parse(text, &format) < 0)
+        return 0;
+    struct pmu_format *added = ARENA_APPEND(arena, discovery->pmu->formats, discovery->pmu->n_formats);
+    format.name = arena_strdup(arena, name);
+    if (!added || !format.name)
+        return -ENOMEM;
+    *added = format;
+    return 0;
+}
+
+static int add_alias(const char *name, void *context)
+{
+    struct discovery *discovery = context;
+    struct arena *arena = &discovery->machine->arena;
+    char text[SYSFS_TEXT_MAX];
+
+    /* NAME.scale, .unit, .per-pkg and .snapshot describe NAME. */
+    if (strchr(name, '.') || !read_pmu_file(discovery, "events/", name, "", text))
+        return 0;
+    struct pmu_alias *alias = ARENA_APPEND(arena, discovery->pmu->aliases, discovery->pmu->n_aliases);
+    if (!alias)
+        return -ENOMEM;
+    alias->name = arena_strdup(arena, name);
+    alias->terms = arena_strdup(arena, text);
+    alias->scale = read_pmu_file(discovery, "events/", name, ".scale", text) ? strtod(text, NULL) : 1;
+    alias->unit = read_pmu_file(discovery, "events/", name, ".unit", text) ? arena_strdup(arena, text) : "";
+    alias->snapshot = read_pmu_file(discovery, "events/", name, ".snapshot", text) && text[0] == '1';
+    return alias->name && alias->terms && alias->unit ? 0 : -ENOMEM;
+}
+
+static int add_pmu(const char *name, void *context)
+{
+    struct discovery *discovery = context;
+    struct machine *machine = discovery->machine;
+    char text[SYSFS_TEXT_MAX];
+
+    struct pmu *pmu = discovery->pmu = ARENA_APPEND(&machine->arena, machine->pmus, machine->n_pmus);
+    if (!pmu)
+        return -ENOMEM;
+    pmu->name = arena_strdup(&machine->arena, name);
+    if (!pmu->name)
+        return -ENOMEM;
+    if (!read_pmu_file(discovery, "", "type", "", text)) {
+        machine->n_pmus--;
+        return 0;
+    }
+    pmu->type = (uint32_t)strtoul(text, NULL, 10);
+
+    /* Hybrid Intel's and Arm's core PMUs have many names, but only core PMUs have a `cpus` file. */
+    if (read_pmu_file(discovery, "", "cpus", "", text) && cpulist_parse(text, &pmu->cpus) == 0) {
+        pmu->kind = PMU_CORE;
+    } else if (read_pmu_file(discovery, "", "cpumask", "", text) && cpulist_parse(text, &pmu->cpus) == 0) {
+        pmu->kind = PMU_SHARED;
+    } else {
+        pmu->kind = strcmp(name, "cpu") == 0 ? PMU_CORE : PMU_PER_CPU;
+        memset(&pmu->cpus, 0xff, sizeof(pmu->cpus));
+    }
+    list_pmu_directory(discovery, "format", add_format);
+    list_pmu_directory(discovery, "events", add_alias);
+    return 0;
+}
+
+static void identify(struct machine *machine, const struct cpulist *online)
+{
+    machine->identity = identity_read(cpulist_next(online, -1));
+    for (size_t i = 0; i < machine->n_pmus; i++) {
+        struct pmu *pmu = &machine->pmus[i];
+        struct cpulist own = pmu->cpus;
+
+        if (pmu->kind != PMU_CORE)
+            continue;
+        cpulist_intersect(&own, online);
+        pmu->identity = machine->identity.arch == CPU_ARCH_ARM64 ? identity_read(cpulist_next(&own, -1))
+                                                                 : machine->identity;
+    }
+}
+
+int machine_discover(struct machine **ret, struct error *err)
+{
+    CLEANUP(machine_freep) struct machine *machine = calloc(1, sizeof(*machine));
+    struct discovery discovery = { .machine = machine };
+    struct cpulist online;
+
+    if (!machine)
+        return error_oom(err);
+    int r = topology_online(&online);
+    if (r < 0)
+        return error_set(err, r, "cannot read the list of online CPUs: %s; is /sys mounted?", strerror(-r));
+    (void)succeeded(&discovery, kernel_list_directory(PMU_DIRECTORY, add_pmu, &discovery));
+    if (discovery.failure)
+        return error_set(err, discovery.failure, "cannot read " PMU_DIRECTORY ": %s",
+                         strerror(-discovery.failure));
+    identify(machine, &online);
+    machine->smt_on = topology_smt_on();
+    *ret = TAKE_PTR(machine);
+    return 0;
+}
+
+void machine_free(struct machine *machine)
+{
+    if (!machine)
+        return;
+    arena_release(&machine->arena);
+    free(machine);
+}
+
+const struct pmu *machine_find_pmu(const struct machine *machine, const char *name)
+{
+    for (size_t i = 0; i < machine->n_pmus; i++) {
+        if (strcmp(machine->pmus[i].name, name) == 0)
+            return &machine->pmus[i];
+    }
+    return NULL;
+}
+
+const struct pmu_format *pmu_find_format(const struct pmu *pmu, const char *name)
+{
+    for (size_t i = 0; i < pmu->n_formats; i++) {
+        if (strcmp(pmu->formats[i].name, name) == 0)
+            return &pmu->formats[i];
+    }
+    return NULL;
+}
+
+const struct pmu_alias *pmu_find_alias(const struct pmu *pmu, const char *name)
+{
+    for (size_t i = 0; i < pmu->n_aliases; i++) {
+        if (strcasecmp(pmu->aliases[i].name, name) == 0)
+            return &pmu->aliases[i];
+    }
+    return NULL;
+}
+
+int machine_tracepoint_id(const char *subsystem, const char *name, uint64_t *ret)
+{
+    static const char *const mounts[] = { "/sys/kernel/tracing", "/sys/kernel/debug/tracing" };
+    char path[PATH_MAX], text[32];
+    int result = -ENODEV;
+
+    if (strpbrk(subsystem, "/.") || strpbrk(name, "/."))
+        return -ENOENT;
+    for (size_t i = 0; i < ARRAY_LEN(mounts); i++) {
+        (void)snprintf(path, sizeof(path), "%s/events/%s/%s/id", mounts[i], subsystem, name);
+        int r = kernel_read_text(path, text, sizeof(text));
+        if (r == 0) {
+            *ret = strtoull(text, NULL, 10);
+            return 0;
+        }
+        if (r == -EACCES || r == -EPERM)
+            result = -EACCES;
+        (void)snprintf(path, sizeof(path), "%s/events/header_page", mounts[i]);
+        if (r == -ENOENT && kernel_read_text(path, text, sizeof(text)) == 0)
+            return -ENOENT;
+    }
+    return result;
+}

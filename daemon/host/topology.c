@@ -1,0 +1,74 @@
+#include "pmustatd/host/topology.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "pmustatd/host/kernel.h"
+
+#define CPU_DIRECTORY "/sys/devices/system/cpu"
+
+static int read_cpulist(const char *path, struct cpulist *ret)
+{
+    char text[5 * CPULIST_MAX / 2 + 1]; /* every other CPU, with its comma */
+    int r = kernel_read_text(path, text, sizeof(text));
+
+    return r < 0 ? r : cpulist_parse(text, ret);
+}
+
+int topology_online(struct cpulist *ret)
+{
+    return read_cpulist(CPU_DIRECTORY "/online", ret);
+}
+
+void topology_isolated(struct cpulist *ret)
+{
+    struct cpulist tickless = { 0 };
+
+    /* Either file may be absent, or read "(null)". Both mean that there are none. */
+    *ret = (struct cpulist){ 0 };
+    (void)read_cpulist(CPU_DIRECTORY "/isolated", ret);
+    (void)read_cpulist(CPU_DIRECTORY "/nohz_full", &tickless);
+    CPULIST_FOREACH(cpu, &tickless)
+        cpulist_add(ret, cpu);
+}
+
+bool topology_smt_on(void)
+{
+    char text[8];
+
+    return kernel_read_text(CPU_DIRECTORY "/smt/active", text, sizeof(text)) == 0 && strcmp(text, "1") == 0;
+}
+
+static int read_id(int cpu, const char *file, int fallback)
+{
+    char path[128], text[32];
+
+    (void)snprintf(path, sizeof(path), CPU_DIRECTORY "/cpu%d/topology/%s", cpu, file);
+    if (kernel_read_text(path, text, sizeof(text)) < 0 || !isdigit((unsigned char)text[0]))
+        return fallback;
+    return (int)strtol(text, NULL, 10);
+}
+
+static int note_node(const char *name, void *numa)
+{
+    if (strncmp(name, "node", 4) == 0 && isdigit((unsigned char)name[4]))
+        *(int *)numa = (int)strtol(name + 4, NULL, 10);
+    return 0;
+}
+
+int topology_place(int cpu, struct cpu_place *ret)
+{
+    char path[64];
+    struct cpu_place place = {
+        .socket = read_id(cpu, "physical_package_id", 0),
+        .core = read_id(cpu, "thread_siblings_list", cpu),
+    };
+
+    (void)snprintf(path, sizeof(path), CPU_DIRECTORY "/cpu%d", cpu);
+    int r = kernel_list_directory(path, note_node, &place.numa);
+    if (r < 0)
+        return r;
+    *ret = place;
+    return 0;
+}

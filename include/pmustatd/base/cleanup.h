@@ -1,0 +1,37 @@
+/* cleanup.h: scope-bound ownership, and the few macros that every module uses. */
+#pragma once
+#include <stdlib.h>
+#include <unistd.h>
+
+#define ARRAY_LEN(array) (sizeof(array) / sizeof((array)[0]))
+#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+
+#define CLEANUP(function) __attribute__((cleanup(function)))
+
+/* Defines FUNCTIONp, for use as CLEANUP(FUNCTIONp). */
+#define DEFINE_CLEANUP(type, function)                                                                       \
+    __attribute__((unused)) static inline void function##p(type *pointer) /* NOLINT */                       \
+    {                                                                                                        \
+        if (*pointer)                                                                                        \
+            function(*pointer);                                                                              \
+    }                                                                                                        \
+    struct force_semicolon
+
+/* Moves ownership out of a CLEANUP variable. */
+#define TAKE_PTR(pointer)                                                                                    \
+    __extension__({                                                                                          \
+        __typeof__(pointer) taken_ = (pointer);                                                              \
+        (pointer) = NULL;                                                                                    \
+        taken_;                                                                                              \
+    })
+
+static inline void freep(void *pointer)
+{
+    free(*(void **)pointer);
+}
+
+static inline void closep(const int *fd)
+{
+    if (*fd >= 0)
+        (void)close(*fd);
+}

@@ -1,0 +1,17 @@
+/* log.h: one line per message on stderr, with a journal priority when stderr is the journal. */
+#pragma once
+#include "pmustatd/base/cleanup.h"
+
+enum log_level { LOG_LEVEL_DEBUG, LOG_LEVEL_INFO, LOG_LEVEL_WARN, LOG_LEVEL_ERROR, LOG_LEVEL_NONE };
+
+/* Takes debug, info, warn or error. Returns 0 or -EINVAL. */
+int log_level_parse(const char *text, enum log_level *ret);
+/* Hides messages below `level`. Until it is called, the level is info and there are no priorities. */
+void log_setup(enum log_level level);
+/* Control characters are written as escapes, so users' text cannot forge a line. */
+void log_message(enum log_level level, const char *format, ...) PRINTF_LIKE(2);
+
+#define log_debug(...) log_message(LOG_LEVEL_DEBUG, __VA_ARGS__)
+#define log_info(...) log_message(LOG_LEVEL_INFO, __VA_ARGS__)
+#define log_warn(...) log_message(LOG_LEVEL_WARN, __VA_ARGS__)
+#define log_error(...) log_message(LOG_LEVEL_ERROR, __VA_ARGS__)

@@ -1,0 +1,78 @@
+/* machine.h: the CPU's identity and its PMUs, as sysfs and procfs describe them. */
+#pragma once
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "pmustatd/base/arena.h"
+#include "pmustatd/base/cpulist.h"
+#include "pmustatd/base/error.h"
+
+enum cpu_arch { CPU_ARCH_UNKNOWN, CPU_ARCH_X86, CPU_ARCH_ARM64, CPU_ARCH_POWER };
+
+struct cpu_identity {
+    enum cpu_arch arch;
+    char vendor[32];                  /* GenuineIntel, AuthenticAMD, ARM, IBM, ... */
+    char model_name[128];             /* may be empty */
+    unsigned family, model, stepping; /* x86 */
+    uint32_t midr;                    /* arm64 */
+    uint32_t pvr;                     /* POWER; 0 under the generic driver, whose events are not the CPU's */
+};
+
+/* A file of format/. A value's bits fill the bits of `mask` from the lowest. */
+struct pmu_format {
+    const char *name;
+    unsigned word; /* index into event_attr.config; 3 and up cannot be used */
+    uint64_t mask;
+};
+
+/* A file of events/. */
+struct pmu_alias {
+    const char *name;
+    const char *terms; /* such as "event=0x3c,umask=0x01" */
+    double scale;      /* 1 without a .scale file */
+    const char *unit;  /* "" without a .unit file */
+    bool snapshot;     /* a level, not a count */
+};
+
+enum pmu_kind {
+    PMU_CORE,    /* the CPU's own few counters, which have to be shared out */
+    PMU_PER_CPU, /* software, tracepoint, msr: any number of events at once */
+    PMU_SHARED,  /* has a cpumask: one CPU counts for a whole socket, die or core */
+};
+
+struct pmu {
+    const char *name;
+    uint32_t type;
+    enum pmu_kind kind;
+    struct cpulist cpus;          /* its `cpus` or `cpumask` file; every CPU if it has neither */
+    struct cpu_identity identity; /* PMU_CORE only: the kinds of core of an Arm system differ */
+    struct pmu_format *formats;
+    size_t n_formats;
+    struct pmu_alias *aliases;
+    size_t n_aliases;
+};
+
+struct machine {
+    struct arena arena; /* owns all that the fields point to */
+    struct cpu_identity identity;
+    bool smt_on;
+    bool described;   /* made from a CPU's name and not from this host, so nothing can be opened */
+    struct pmu *pmus; /* sorted by name */
+    size_t n_pmus;
+};
+
+/* Needs no privilege. The caller owns *ret, which comes from calloc(). */
+int machine_discover(struct machine **ret, struct error *err);
+void machine_free(struct machine *machine);
+DEFINE_CLEANUP(struct machine *, machine_free);
+
+/* Each returns NULL if there is none. Aliases match in any letter case. */
+const struct pmu *machine_find_pmu(const struct machine *machine, const char *name);
+const struct pmu_format *pmu_find_format(const struct pmu *pmu, const char *name);
+const struct pmu_alias *pmu_find_alias(const struct pmu *pmu, const char *name);
+
+/* Parses the text of a format/ file, such as "config:0-7,32-35". Leaves `name` alone. */
+int pmu_format_parse(const char *text, struct pmu_format *ret);
+
+/* Returns 0, -ENOENT for no such tracepoint, -ENODEV without tracefs, or -EACCES. */
+int machine_tracepoint_id(const char *subsystem, const char *name, uint64_t *ret);

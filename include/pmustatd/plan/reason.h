@@ -1,0 +1,24 @@
+/* reason.h: why something is not measured. */
+#pragma once
+
+/* Where several apply, the later one is reported. */
+enum reason {
+    REASON_OK,
+    REASON_STARTING,
+    REASON_NOT_SCHEDULED,
+    REASON_IMPLAUSIBLE,
+    REASON_UNSUPPORTED_EVENT,
+    REASON_UNSUPPORTED_CPU,
+    REASON_NO_CPUS,
+    REASON_OPEN_FAILED,
+    REASON_FD_LIMIT,
+    REASON_NOT_PERMITTED,
+    REASON_NO_PMU,
+    REASON_PAUSED,
+};
+
+/* The value of the `reason` label. */
+const char *reason_name(enum reason reason);
+/* One sentence each, for people. */
+const char *reason_meaning(enum reason reason);
+const char *reason_fix(enum reason reason);
