@@ -9,12 +9,11 @@ from pathlib import Path
 
 from .daemon import fetch
 from .paths import BINARY, ROOT
-from .process import free_port, run, stop, wait_for
+from .process import GUEST_PATIENCE_SECONDS, free_port, run, stop, wait_for
 from .scenario import Observations, write_scenario
 
 PMULAB = ROOT / "tests/lab/pmulab"
 MACHINES = sorted(path.stem for path in (ROOT / "tests/lab/machines").glob("*.ini"))
-TIMEOUT_SECONDS = 900  # of the host, and only there to end a hang
 
 
 @dataclass(frozen=True)
@@ -50,7 +49,7 @@ class Lab:
             Path(name).chmod(0o755)  # a scenario may change user
             write_scenario(Path(name), script, files, PMUSTATD=BINARY, **variables)
             command = [PMULAB, "run", *self._options(), *options, "--kernel", self.kernel,
-                       f"--append={self.kernel_arguments}", "--timeout", TIMEOUT_SECONDS,
+                       f"--append={self.kernel_arguments}", "--timeout", GUEST_PATIENCE_SECONDS,
                        *(["--nmi-watchdog"] if self.nmi_watchdog else []),
                        "--", "/run/pmulab/busybox", "sh", "scenario.sh"]
             process = subprocess.Popen([str(word) for word in command], cwd=name, stdin=subprocess.DEVNULL,
@@ -78,7 +77,7 @@ class Lab:
         """
         with self._boot(script, files, ["--forward", port], PORT=port) as (process, output):
             wait_for(lambda: "@@ready" in output() or process.poll() is not None, "the guest",
-                     TIMEOUT_SECONDS)
+                     GUEST_PATIENCE_SECONDS)
             assert process.poll() is None, output()
             assert fetch(port, "/-/ready").status == 200
             yield port

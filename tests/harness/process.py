@@ -7,6 +7,7 @@ from .paths import BINARY
 
 # Only there to end a hang: the tests must pass on a heavily loaded machine.
 PATIENCE_SECONDS = 120
+GUEST_PATIENCE_SECONDS = 900
 
 
 def run(*command, status=0, timeout=PATIENCE_SECONDS, **options):

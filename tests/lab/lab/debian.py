@@ -2,7 +2,7 @@
 import os
 import subprocess
 
-from . import CACHE, LabError
+from . import LabError
 
 KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 
@@ -21,23 +21,30 @@ def run(*command, cwd=None):
     return result.stdout
 
 
-def private_apt_options():
-    """Refreshes a private index with source packages, leaving the system's alone."""
-    home = CACHE / "apt"
-    for directory in ("lists/partial", "cache", "empty"):
-        (home / directory).mkdir(parents=True, exist_ok=True)
+def sources(kind):
+    """Lines of a sources.list, "deb" or "deb-src", for the Debian archives that apt uses here."""
     targets = run("apt-get", "indextargets", "--format", "$(ORIGIN) $(REPO_URI) $(RELEASE)",
                   "Created-By: Packages", "Component: main")
-    archives = {line.split(" ", 1)[1] for line in targets.splitlines()
-                if line.startswith("Debian http")}
+    archives = {line.split(" ", 1)[1] for line in targets.splitlines() if line.startswith("Debian ")}
     if not archives:
         raise LabError("apt knows no Debian archive: run `apt-get update` first")
-    (home / "sources.list").write_text("".join(
-        f"{kind} [signed-by={KEYRING}] {archive} main\n"
-        for archive in sorted(archives) for kind in ("deb", "deb-src")))
-    options = ["-o", f"Dir::Etc::SourceList={home}/sources.list",
+    return "".join(f"{kind} [signed-by={KEYRING}] {archive} main\n" for archive in sorted(archives))
+
+
+def private_apt_options(home, kind, architecture="amd64"):
+    """Fetches a private index, leaving the system's alone."""
+    for directory in ("lists/partial", "cache", "empty"):
+        (home / directory).mkdir(parents=True)
+    (home / "sources.list").write_text(sources(kind))
+    (home / "status").touch()
+    (home / "no-hooks.conf").write_text("#clear APT::Update;\n")
+    options = ["-c", home / "no-hooks.conf",
+               "-o", f"APT::Architecture={architecture}",
+               "-o", f"APT::Architectures={architecture}",
+               "-o", f"Dir::Etc::SourceList={home}/sources.list",
                "-o", f"Dir::Etc::SourceParts={home}/empty",
                "-o", f"Dir::State::Lists={home}/lists",
+               "-o", f"Dir::State::status={home}/status",
                "-o", f"Dir::Cache={home}/cache"]
     run("apt-get", *options, "update")
     return options
@@ -45,15 +52,15 @@ def private_apt_options():
 
 def unpack_source(package, scratch):
     """Returns the unpacked source tree of a package."""
-    run("apt-get", *private_apt_options(), "source", "--download-only", package, cwd=scratch)
+    options = private_apt_options(scratch / "apt", "deb-src")
+    run("apt-get", *options, "source", "--download-only", package, cwd=scratch)
     run("dpkg-source", "-x", next(scratch.glob("*.dsc")), scratch / "tree")
     return scratch / "tree"
 
 
-def unpack_kernel(meta_package, scratch):
-    """Returns the unpacked files of the kernel that a meta-package stands for."""
-    options = private_apt_options()
+def download_kernel(meta_package, scratch, architecture="amd64"):
+    """Returns the .deb of the kernel that a meta-package stands for."""
+    options = private_apt_options(scratch / "apt", "deb", architecture)
     depends = run("apt-cache", *options, "depends", meta_package).split()
     run("apt-get", *options, "download", depends[depends.index("Depends:") + 1], cwd=scratch)
-    run("dpkg-deb", "-x", next(scratch.glob("*.deb")), scratch / "tree")
-    return scratch / "tree"
+    return next(scratch.glob("*.deb"))
