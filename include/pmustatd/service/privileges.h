@@ -1,0 +1,14 @@
+/* privileges.h: this process's capabilities, and whether they let it count. */
+#pragma once
+#include <linux/capability.h>
+#include <stdbool.h>
+
+/* Whether a capability such as CAP_PERFMON is in effect. */
+bool privileges_have(unsigned capability);
+
+/* Opens and closes a CPU-wide software event, which needs the same rights as any other and no PMU.
+ * Returns 0 or the negative errno of perf_event_open. */
+int privileges_try_counting(int cpu);
+
+/* Gives up CAP_SYS_ADMIN for good if we hold CAP_PERFMON and can count on `cpu` with that. Logs which. */
+void privileges_drop_sys_admin(int cpu);
