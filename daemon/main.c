@@ -12,6 +12,7 @@ static const struct {
     int (*run)(int argc, char **argv);
     const char *about;
 } commands[] = {
+    { "doctor", command_doctor, "say what this host can measure, and what stands in the way" },
     { "pause", command_pause, "free the counters while a command runs" },
     { "reload", command_reload, "make the daemon read its config again, and report the result" },
 };

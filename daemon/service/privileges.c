@@ -7,6 +7,7 @@
 
 #include "pmustatd/base/log.h"
 #include "pmustatd/host/kernel.h"
+#include "pmustatd/host/topology.h"
 
 struct capabilities {
     struct __user_cap_data_struct words[_LINUX_CAPABILITY_U32S_3];
@@ -33,6 +34,19 @@ bool privileges_have(unsigned capability)
     return get_capabilities().words[capability / 32].effective >> (capability % 32) & 1;
 }
 
+struct cpulist privileges_trial_cpus(const struct config *config)
+{
+    struct cpulist cpus = { 0 }, isolated;
+
+    (void)topology_online(&cpus);
+    topology_isolated(&isolated);
+    if (config->cpu_choice == CPUS_LISTED)
+        cpulist_intersect(&cpus, &config->cpus);
+    if (config->cpu_choice == CPUS_AUTO)
+        cpulist_subtract(&cpus, &isolated);
+    return cpus;
+}
+
 int privileges_try_counting(int cpu)
 {
     const struct event_attr attr = { .type = PERF_TYPE_SOFTWARE, .config = { PERF_COUNT_SW_PAGE_FAULTS } };
@@ -44,11 +58,12 @@ int privileges_try_counting(int cpu)
     return 0;
 }
 
-void privileges_drop_sys_admin(int cpu)
+void privileges_drop_sys_admin(const struct config *config)
 {
     if (!privileges_have(CAP_SYS_ADMIN) || !privileges_have(CAP_PERFMON))
         return;
 
+    const struct cpulist cpus = privileges_trial_cpus(config);
     const struct capabilities before = get_capabilities();
     struct capabilities after = before;
     struct __user_cap_data_struct *word = &after.words[CAP_TO_INDEX(CAP_SYS_ADMIN)];
@@ -58,7 +73,7 @@ void privileges_drop_sys_admin(int cpu)
      * The capability stays permitted during the trial, which lets us take it back. */
     word->effective &= others;
     int r = set_capabilities(&after);
-    if (r == 0 && privileges_try_counting(cpu) < 0) {
+    if (r == 0 && privileges_try_counting(cpulist_next(&cpus, -1)) == -EACCES) {
         (void)set_capabilities(&before);
         log_info("keeping CAP_SYS_ADMIN, since CAP_PERFMON alone may not count here; see pmustatd doctor");
         return;

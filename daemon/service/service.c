@@ -10,7 +10,6 @@
 #include "pmustatd/base/units.h"
 #include "pmustatd/count/monitor.h"
 #include "pmustatd/host/kernel.h"
-#include "pmustatd/host/topology.h"
 #include "pmustatd/serve/server.h"
 #include "pmustatd/service/control.h"
 #include "pmustatd/service/notifier.h"
@@ -189,21 +188,6 @@ static int open_loop(struct service *service, struct error *err)
     return r < 0 ? error_set(err, r, "cannot set up the event loop: %s", strerror(-r)) : 0;
 }
 
-/* A CPU on which the config lets us open an event, or -1. */
-static int first_counted_cpu(const struct config *config)
-{
-    struct cpulist cpus, isolated;
-
-    if (topology_online(&cpus) < 0)
-        return -1;
-    topology_isolated(&isolated);
-    if (config->cpu_choice == CPUS_LISTED)
-        cpulist_intersect(&cpus, &config->cpus);
-    else
-        cpulist_subtract(&cpus, &isolated);
-    return cpulist_next(&cpus, -1);
-}
-
 static int adopt_sockets(struct service *service, int n_sockets, struct error *err)
 {
     if (service->options->n_listen > 0)
@@ -270,7 +254,7 @@ static int start(struct service *service, struct error *err)
 
     log_info("pmustatd " PMUSTATD_VERSION " starting with %s", config->path ? config->path : "the defaults");
     (void)kernel_raise_fd_limit();
-    privileges_drop_sys_admin(first_counted_cpu(config));
+    privileges_drop_sys_admin(config);
 
     r = monitor_new(TAKE_PTR(config), &service->monitor, err);
     if (r >= 0)

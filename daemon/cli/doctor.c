@@ -1,0 +1,202 @@
+/* doctor.c: `pmustatd doctor`. It finds out by trying, and changes nothing. */
+#include "pmustatd/cli/doctor.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "pmustatd/base/log.h"
+#include "pmustatd/base/units.h"
+#include "pmustatd/cli/commands.h"
+#include "pmustatd/cli/options.h"
+#include "pmustatd/count/monitor.h"
+#include "pmustatd/host/topology.h"
+#include "pmustatd/service/privileges.h"
+
+#define PATIENCE_NS (10 * NS_PER_SEC)
+
+enum { VERDICT_WIDTH = 7, TOPIC_WIDTH = 14 };
+
+void doctor_report(struct doctor *doctor, enum verdict verdict, const char *topic, const char *format, ...)
+{
+    static const char *const words[] = {
+        [VERDICT_OK] = "ok", [VERDICT_NOTE] = "note", [VERDICT_PROBLEM] = "PROBLEM"
+    };
+    va_list arguments;
+
+    doctor->n_problems += verdict == VERDICT_PROBLEM;
+    (void)printf("%-*s  %-*s  ", VERDICT_WIDTH, words[verdict], TOPIC_WIDTH, topic);
+    va_start(arguments, format);
+    (void)vprintf(format, arguments);
+    va_end(arguments);
+    (void)putchar('\n');
+}
+
+void doctor_fix(const char *format, ...)
+{
+    va_list arguments;
+
+    (void)printf("%*s  %*s  fix: ", VERDICT_WIDTH, "", TOPIC_WIDTH, "");
+    va_start(arguments, format);
+    (void)vprintf(format, arguments);
+    va_end(arguments);
+    (void)putchar('\n');
+}
+
+static void check_isolated_cpus(struct doctor *doctor)
+{
+    CLEANUP(buffer_release) struct buffer text = { 0 };
+    struct cpulist isolated, counted;
+
+    topology_isolated(&isolated);
+    counted = isolated;
+    cpulist_intersect(&counted, &doctor->cpus);
+    cpulist_format(cpulist_size(&counted) > 0 ? &counted : &isolated, &text);
+
+    if (cpulist_size(&isolated) == 0) {
+        doctor_report(doctor, VERDICT_OK, "isolated CPUs", "none");
+    } else if (cpulist_size(&counted) == 0) {
+        doctor_report(doctor, VERDICT_NOTE, "isolated CPUs", "%s: left alone, and so not measured",
+                      buffer_text(&text));
+        doctor_fix("if they may be interrupted a few times a second, set `cpus: all`");
+    } else {
+        doctor_report(doctor, VERDICT_NOTE, "isolated CPUs", "%s: counted, and so interrupted at each tick",
+                      buffer_text(&text));
+        doctor_fix("to leave them alone, set `cpus: auto`");
+    }
+}
+
+static int count_entry(const char *name, void *n_entries)
+{
+    (void)name;
+    ++*(size_t *)n_entries;
+    return 0;
+}
+
+static size_t count_open_fds(void)
+{
+    size_t n = 0;
+
+    (void)kernel_list_directory("/proc/self/fd", count_entry, &n);
+    return n;
+}
+
+static void check_fd_limit(struct doctor *doctor, const struct snapshot *snapshot, size_t n_fds)
+{
+    const uint64_t limit = kernel_raise_fd_limit();
+
+    for (size_t i = 0; i < snapshot->n_metrics; i++) {
+        if (snapshot->metrics[i].reason != REASON_FD_LIMIT)
+            continue;
+        doctor_report(doctor, VERDICT_PROBLEM, "fd limit", "the hard limit of %" PRIu64 " is too low", limit);
+        doctor_fix("raise LimitNOFILE= or `ulimit -Hn`; `pmustatd check` prints the number needed");
+        return;
+    }
+    doctor_report(doctor, VERDICT_OK, "fd limit", "the hard limit is %" PRIu64 ", and the counters take %zu",
+                  limit, n_fds);
+}
+
+static void report_metric(struct doctor *doctor, const struct metric_status *metric)
+{
+    const enum reason reason = metric->reason;
+    /* The cause of these has a finding of its own. */
+    bool explained = reason == REASON_NO_PMU || reason == REASON_FD_LIMIT ||
+                     (reason == REASON_NOT_PERMITTED && !doctor->may_count);
+    bool by_nature = reason == REASON_UNSUPPORTED_CPU || reason == REASON_UNSUPPORTED_EVENT;
+
+    if (reason == REASON_OK) {
+        doctor_report(doctor, VERDICT_OK, "metric", "%s is measured", metric->name);
+        return;
+    }
+    doctor_report(doctor, explained || by_nature ? VERDICT_NOTE : VERDICT_PROBLEM, "metric",
+                  "%s is absent (%s)%s%s", metric->name, reason_name(reason), *metric->detail ? ": " : "",
+                  metric->detail);
+    if (!explained)
+        doctor_fix("%s", reason_fix(reason));
+}
+
+/* Counts as the daemon would, until every metric has a value or a reason. Takes over `config`. */
+static int check_metrics(struct doctor *doctor, struct config *config, struct error *err)
+{
+    CLEANUP(monitor_freep) struct monitor *monitor = NULL;
+    const size_t n_other_fds = count_open_fds();
+
+    int r = monitor_new(config, &monitor, err);
+    if (r < 0)
+        return r;
+    for (uint64_t now_ns = kernel_now_ns(), end_ns = now_ns + PATIENCE_NS;
+         !monitor_ready(monitor) && now_ns < end_ns; now_ns = kernel_now_ns()) {
+        if (now_ns < monitor_deadline_ns(monitor))
+            kernel_sleep_ns(monitor_deadline_ns(monitor) - now_ns);
+        monitor_tick(monitor);
+    }
+
+    const struct snapshot *snapshot = monitor_snapshot(monitor);
+    if (!snapshot)
+        return error_oom(err);
+    check_fd_limit(doctor, snapshot, count_open_fds() - n_other_fds);
+    for (size_t i = 0; i < snapshot->n_metrics; i++)
+        report_metric(doctor, &snapshot->metrics[i]);
+    return 0;
+}
+
+static int examine_host(struct doctor *doctor, const char *config_file, struct error *err)
+{
+    CLEANUP(config_freep) struct config *config = NULL;
+    CLEANUP(machine_freep) struct machine *machine = NULL;
+    CLEANUP(resolver_freep) struct resolver *resolver = NULL;
+
+    int r = config_load(config_file, &config, err);
+    if (r >= 0)
+        r = machine_discover(&machine, err);
+    if (r >= 0)
+        r = resolver_new(machine, NULL, 0, &resolver, err);
+    if (r < 0)
+        return r;
+    doctor->resolver = resolver;
+    doctor->cpus = privileges_trial_cpus(config);
+    if (cpulist_size(&doctor->cpus) == 0)
+        return error_set(err, -ENODEV, "none of the config's `cpus` is online; set `cpus: auto`");
+    (void)kernel_raise_fd_limit();
+
+    doctor_report(doctor, VERDICT_OK, "config", "%s", config->path ? config->path : "the defaults");
+    doctor_check_permission(doctor);
+    doctor_check_hardware(doctor);
+    check_isolated_cpus(doctor);
+    return doctor->fatal_to_try ? 0 : check_metrics(doctor, TAKE_PTR(config), err);
+}
+
+int command_doctor(int argc, char **argv)
+{
+    struct option_values config_file = { 0 };
+    const struct option_spec specs[] = {
+        { "config.file", "FILE", "the config (default: " CONFIG_DEFAULT_PATH " if it exists)", &config_file },
+    };
+    const struct command_spec command = {
+        .usage = "doctor [OPTION]...",
+        .about = "Says what this host can measure, what stands in the way, and the fix.\n"
+                 "It judges its own privileges and limits, so run it as the daemon is run.",
+        .options = specs,
+        .n_options = ARRAY_LEN(specs),
+    };
+    struct doctor doctor = { 0 };
+    struct error err;
+    int status = 0;
+
+    if (options_parse(&command, argc, argv, &status) < 0)
+        return status;
+
+    log_setup(LOG_LEVEL_NONE); /* the monitor's log would repeat the findings */
+    int r = examine_host(&doctor, config_file.last, &err);
+    log_setup(LOG_LEVEL_INFO);
+    if (r < 0) {
+        (void)fflush(stdout);
+        log_error("%s", err.message);
+        return EXIT_FAILURE;
+    }
+    if (doctor.n_problems == 0)
+        (void)puts("\nNo problems.");
+    else
+        (void)printf("\n%zu problem%s.\n", doctor.n_problems, doctor.n_problems == 1 ? "" : "s");
+    return doctor.n_problems == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+}
