@@ -88,3 +88,4 @@ finish() {
 daemon=
 : >/run/daemon.log
 trap finish EXIT
+echo # the console may be in the middle of a line
