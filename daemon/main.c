@@ -15,6 +15,7 @@ static const struct {
     { "doctor", command_doctor, "say what this host can measure, and what stands in the way" },
     { "pause", command_pause, "free the counters while a command runs" },
     { "reload", command_reload, "make the daemon read its config again, and report the result" },
+    { "verify", command_verify, "run loops of known instruction and FLOP counts, and compare" },
 };
 
 static int print_help(void)

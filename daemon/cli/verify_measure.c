@@ -1,0 +1,155 @@
+#include "pmustatd/cli/verify_measure.h"
+
+#include <sched.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+
+#include "pmustatd/base/units.h"
+#include "pmustatd/count/monitor.h"
+#include "pmustatd/host/kernel.h"
+
+/* A batch is long beside a look at the clock, and short beside a slice. */
+enum { ITERATIONS_PER_BATCH = 20000, SLICE_MS = 10 };
+
+/* How long a group that has not run yet may keep us waiting. */
+#define READY_TIMEOUT_NS (5 * NS_PER_SEC)
+
+struct reading {
+    enum reason reason;
+    double counted, misfiled;
+    uint64_t wall_ns, thread_ns;
+};
+
+static const char *preset_of(const struct verify_loop *loop)
+{
+    return loop->precision ? "flops" : "ipc";
+}
+
+static int move_to(int cpu, struct error *err)
+{
+    cpu_set_t set[CPULIST_MAX / CPU_SETSIZE] = { 0 };
+
+    CPU_SET_S((size_t)cpu, sizeof(set), set);
+    if (sched_setaffinity(0, sizeof(set), set) < 0) {
+        int cause = errno;
+        return error_set(err, -cause, "cannot run on CPU %d: %s", cpu, strerror(cause));
+    }
+    return 0;
+}
+
+static int start_monitor(const struct verify_loop *loop, int cpu, struct monitor **ret, struct error *err)
+{
+    struct config *config = NULL;
+    char text[128];
+
+    (void)snprintf(text, sizeof(text), "cpus: \"%d\"\nslice: %dms\npresets: [ipc%s]\n", cpu, SLICE_MS,
+                   loop->precision ? ", flops" : "");
+    int r = config_parse(text, strlen(text), "verify", &config, err);
+    return r < 0 ? r : monitor_new(config, ret, err);
+}
+
+/* Returns the number of iterations. */
+static uint64_t spin(struct monitor *monitor, const struct verify_loop *loop, uint64_t duration_ns)
+{
+    uint64_t n_iterations = 0, now_ns = kernel_now_ns();
+
+    for (uint64_t end_ns = now_ns + duration_ns; now_ns < end_ns; now_ns = kernel_now_ns()) {
+        if (now_ns >= monitor_deadline_ns(monitor))
+            monitor_tick(monitor);
+        loop->run(ITERATIONS_PER_BATCH);
+        n_iterations += ITERATIONS_PER_BATCH;
+    }
+    return n_iterations;
+}
+
+static void add_samples(const struct snapshot *snapshot, const struct verify_loop *loop,
+                        struct reading *reading)
+{
+    const char *name = loop->precision ? "pmu_flops_total" : "pmu_instructions_total";
+
+    for (size_t i = 0; i < snapshot->n_families; i++) {
+        const struct sample_family *family = &snapshot->families[i];
+        if (strcmp(family->family->name, name) != 0)
+            continue;
+        for (size_t j = 0; j < family->n_samples; j++) {
+            const char *precision = labels_get(family->samples[j].labels, "precision");
+
+            if (!loop->precision || !precision || strcmp(precision, loop->precision) == 0 ||
+                strcmp(precision, "mixed") == 0)
+                reading->counted += family->samples[j].value;
+            else
+                reading->misfiled += family->samples[j].value;
+        }
+    }
+}
+
+/* Also copies the snapshot's texts to `result`. */
+static int take_reading(struct monitor *monitor, const struct verify_loop *loop, struct reading *ret,
+                        struct verify_result *result, struct error *err)
+{
+    const struct snapshot *snapshot = monitor_snapshot(monitor);
+    struct timespec thread = { 0 };
+
+    if (!snapshot)
+        return error_oom(err);
+    (void)clock_gettime(CLOCK_THREAD_CPUTIME_ID, &thread);
+    *ret = (struct reading){ .reason = REASON_STARTING,
+                             .wall_ns = kernel_now_ns(),
+                             .thread_ns = (uint64_t)thread.tv_sec * NS_PER_SEC + (uint64_t)thread.tv_nsec };
+    add_samples(snapshot, loop, ret);
+
+    for (size_t i = 0; i < snapshot->n_metrics; i++) {
+        if (strcmp(snapshot->metrics[i].name, preset_of(loop)) == 0) {
+            ret->reason = snapshot->metrics[i].reason;
+            (void)snprintf(result->detail, sizeof(result->detail), "%s", snapshot->metrics[i].detail);
+        }
+    }
+    const char *microarchitecture = labels_get(snapshot->cpu_info, "microarchitecture");
+    (void)snprintf(result->microarchitecture, sizeof(result->microarchitecture), "%s",
+                   microarchitecture ? microarchitecture : "unknown");
+    return 0;
+}
+
+int verify_measure(const struct verify_loop *loop, int cpu, uint64_t duration_ns, struct verify_result *ret,
+                   struct error *err)
+{
+    /* A monitor of its own for each loop, or the last loop's counts would inform this one's estimates. */
+    CLEANUP(monitor_freep) struct monitor *monitor = NULL;
+    struct verify_result result = { 0 };
+    struct reading before, after;
+
+    int r = move_to(cpu, err);
+    if (r >= 0)
+        r = start_monitor(loop, cpu, &monitor, err);
+    if (r >= 0)
+        r = take_reading(monitor, loop, &before, &result, err);
+    if (r < 0)
+        return r;
+
+    /* The first measurements saw an idle CPU. Let each group see the loop before anything is compared. */
+    uint64_t give_up_ns = kernel_now_ns() + READY_TIMEOUT_NS;
+    for (bool warm = before.reason > REASON_STARTING; !warm;) {
+        (void)spin(monitor, loop, duration_ns / 2);
+        r = take_reading(monitor, loop, &before, &result, err);
+        if (r < 0)
+            return r;
+        warm = before.reason != REASON_STARTING || before.wall_ns >= give_up_ns;
+    }
+
+    result.reason = before.reason;
+    if (result.reason == REASON_OK) {
+        uint64_t n_iterations = spin(monitor, loop, duration_ns);
+        r = take_reading(monitor, loop, &after, &result, err);
+        if (r < 0)
+            return r;
+        result.reason = after.reason;
+        result.expected = (double)n_iterations * (loop->precision ? loop->flops : loop->instructions);
+        result.measured = after.counted - before.counted;
+        result.misfiled = after.misfiled - before.misfiled;
+        result.lost_share =
+            1 - (double)(after.thread_ns - before.thread_ns) / (double)(after.wall_ns - before.wall_ns);
+    }
+    *ret = result;
+    return 0;
+}

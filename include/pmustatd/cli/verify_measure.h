@@ -1,0 +1,18 @@
+/* verify_measure.h: runs one loop under the daemon's own presets, formulas and engine. */
+#pragma once
+#include "pmustatd/base/error.h"
+#include "pmustatd/cli/verify_loops.h"
+#include "pmustatd/plan/reason.h"
+
+struct verify_result {
+    enum reason reason; /* the numbers hold only for REASON_OK */
+    char detail[256];   /* may be empty */
+    char microarchitecture[64];
+    double expected, measured; /* instructions, or FLOPs of the loop's precision */
+    double misfiled;           /* FLOPs that were served under another precision */
+    double lost_share;         /* of the CPU's time, to other tasks, whose work is counted too */
+};
+
+/* Moves this thread to `cpu`, where it stays. A host that cannot count is no failure: see `reason`. */
+int verify_measure(const struct verify_loop *loop, int cpu, uint64_t duration_ns, struct verify_result *ret,
+                   struct error *err);
