@@ -13,7 +13,8 @@ from .scenario import Observations, write_scenario
 MACHINES = {
     # Instructions count only under -icount. With sleep=off, idle time takes no real time.
     "arm64": ("aarch64", "ttyAMA0", "neoverse-n1", "-M virt -icount shift=0,sleep=off"),
-    "ppc64el": ("ppc64", "hvc0", "power10", "-M pseries,x-vof=on -vga none"),
+    # With -icount it boots only one CPU, but its time does not depend on the host's load.
+    "ppc64el": ("ppc64", "hvc0", "power10", "-M pseries,x-vof=on -vga none -icount shift=0,sleep=off -smp 1"),
     "amd64": ("x86_64", "ttyS0", "qemu64", "-M q35"),
 }
 
@@ -86,10 +87,11 @@ class Qemu:
             with open(scratch / "initramfs", "ab") as initramfs:
                 initramfs.write(images.cpio(scratch / "overlay"))
             command = ["setpriv", "--pdeathsig", "TERM", "timeout", str(GUEST_PATIENCE_SECONDS),
-                       f"qemu-system-{program}", *options.split(), "-cpu", self.cpu or cpu, "-accel", "tcg",
-                       "-smp", str(self.cpus), "-m", "1G", "-nic", "none", "-display", "none",
-                       "-monitor", "none", "-serial", f"file:{scratch}/console", "-no-reboot",
-                       "-kernel", images.kernel(self.architecture), "-initrd", scratch / "initramfs",
+                       f"qemu-system-{program}", "-smp", str(self.cpus), *options.split(),
+                       "-cpu", self.cpu or cpu, "-accel", "tcg", "-m", "1G", "-nic", "none",
+                       "-display", "none", "-monitor", "none", "-serial", f"file:{scratch}/console",
+                       "-no-reboot", "-kernel", images.kernel(self.architecture),
+                       "-initrd", scratch / "initramfs",
                        "-append", f"console={console} {KERNEL_ARGUMENTS} {self.kernel_arguments}"]
             (scratch / "console").touch()
             qemu = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)

@@ -1,0 +1,52 @@
+"""The cross-built daemon on Linux's real armv8_pmuv3 driver, which has six general counters.
+
+QEMU counts cycles and instructions, one of each for every nanosecond. Other events open and read 0.
+"""
+from pathlib import Path
+
+import pytest
+
+from harness import Qemu
+from harness.truth import Span
+
+LOOP_INSTRUCTIONS = 4_000_000_000
+
+ROTATION = """
+presets: [ipc]
+slice: 10ms
+groups:
+  - {name: counted, events: ["INST_RETIRED:u", BR_PRED, BR_MIS_PRED, L1D_CACHE, L1D_CACHE_REFILL]}
+  - {name: second, events: [L1I_CACHE, L1I_CACHE_REFILL, L2D_CACHE, L2D_CACHE_REFILL, MEM_ACCESS]}
+  - {name: third, events: [LD_SPEC, ST_SPEC, DP_SPEC, ASE_SPEC, VFP_SPEC]}
+"""
+
+
+@pytest.fixture(scope="module")
+def seen():
+    return Qemu("arm64").run(f"""
+        start_daemon
+        taskset 2 ./known_loop 200000000
+        scrape default
+        stop_daemon
+
+        start_daemon --config.file rotation.yaml
+        scrape_often loop 1 1
+        taskset 2 ./known_loop {LOOP_INSTRUCTIONS}
+        scrape_often loop 1 1
+    """, {"rotation.yaml": ROTATION}, programs=[Path(__file__).parent / "programs/known_loop.c"])
+
+
+def test_a_neoverse_n1_has_ipc_and_reasons_for_the_rest(seen):
+    metrics = seen.scrape("default")
+    assert metrics.one("pmu_cpu_info").labels["microarchitecture"] == "neoverse-n1"
+    assert metrics.reason("ipc") == "ok"
+    assert 0 < metrics.value("pmu_instructions_per_cycle", cpu=1) <= 1.001
+    assert metrics.total("pmu_instructions_total", cpu=1) >= 200_000_000
+    assert metrics.reason("flops") == metrics.reason("topdown") == "unsupported_cpu"
+
+
+def test_a_loop_of_known_length_is_counted_while_rotating(seen):
+    span = Span(*seen.scrapes("loop"))
+    assert span.coverage("counted", cpu=1) == pytest.approx(1 / 3, abs=0.05)
+    counted = span.increase("pmu_events_total", event="INST_RETIRED:u", cpu=1)
+    assert counted == pytest.approx(LOOP_INSTRUCTIONS, rel=0.01)
