@@ -15,3 +15,6 @@ int cpu_describe(const char *name, struct machine **ret, struct error *err);
  * It assumes that nobody else holds a counter. For plans that cannot be tried on the kernel. */
 bool cpu_events_fit(const struct resolver *resolver, const struct core_type *type,
                     const struct event *const *events, size_t n_events);
+
+/* The CPUs' names in order: the one after `name`, or the first for NULL. NULL after the last. */
+const char *cpu_name_after(const char *name);

@@ -56,3 +56,8 @@ int event_resolve(const struct resolver *resolver, const struct core_type *type,
 /* The box after `box` that also counts `event`, or NULL. Only the attr's type differs between boxes. */
 const struct pmu *event_next_box(const struct resolver *resolver, const struct event *event,
                                  const struct pmu *box);
+
+/* As event_resolve(), but for showing an encoding and not for counting: an offcore event may lack its
+ * response value. */
+int event_encode(const struct resolver *resolver, const struct core_type *type, const char *spec,
+                 struct event *ret, struct error *err);

@@ -1,0 +1,361 @@
+#include "pmustatd/event/event.h"
+
+#include <linux/perf_event.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "pmustatd/event/perf_names.h"
+#include "pmustatd/event/terms.h"
+#include "pmustatd/event/unknown.h"
+#include "pmustatd/event/vet.h"
+#include "pmustatd/event/wording.h"
+
+enum { NOT_FOUND = 1 };                                        /* beside 0 and the negative errnos */
+enum { POWER_INSTRUCTIONS = 0x500fa, POWER_CYCLES = 0x600f4 }; /* on PMC5 and PMC6 */
+
+struct resolution {
+    const struct resolver *resolver;
+    const struct core *core;
+    struct spec spec;
+    const struct term *name_term; /* the term that names the event, in PMU/NAME,.../ */
+    struct event event;
+    bool needs_response; /* an offcore event by name */
+    struct error *err;
+};
+
+static void use_pmu(struct resolution *r, const struct pmu *pmu)
+{
+    r->event.pmu = pmu;
+    /* A stand-in has no type of its own. */
+    r->event.attr.type = pmu == r->core->pmu && !r->core->type.pmu ? PERF_TYPE_RAW : pmu->type;
+}
+
+static int use_static_pmu(struct resolution *r, const char *name, uint64_t config)
+{
+    const struct pmu *pmu = machine_find_pmu(r->resolver->machine, name);
+
+    if (!pmu)
+        return error_set(r->err, -ENODEV, "this kernel has no %s PMU", name);
+    use_pmu(r, pmu);
+    r->event.attr.config[0] = config;
+    return 0;
+}
+
+/* Leaves the raw code to the kernel. Arm's driver finds the PMU by the CPU, and refuses a type here. */
+static void use_generic_code(struct resolution *r, uint32_t type, uint64_t config)
+{
+    if (r->core->type.label && r->core->identity->arch == CPU_ARCH_X86)
+        config |= (uint64_t)r->core->pmu->type << PERF_PMU_TYPE_SHIFT;
+    r->event.attr.type = type;
+    r->event.attr.config[0] = config;
+}
+
+static const struct pmu_alias *alias_for(const struct pmu *pmu, const struct perf_name *name)
+{
+    const struct pmu_alias *alias = pmu_find_alias(pmu, name->alias);
+
+    if (!alias)
+        alias = pmu_find_alias(pmu, name->arm_alias);
+    return alias ? alias : pmu_find_alias(pmu, name->name);
+}
+
+static int use_hardware_name(struct resolution *r, const struct perf_name *name)
+{
+    const struct pmu *pmu = r->core->pmu;
+    const struct pmu_alias *alias = alias_for(pmu, name);
+
+    /* Before POWER10 the kernel's own choice would take two of the four general counters. */
+    if (r->core->design.vendor == VENDOR_IBM && r->core->section &&
+        name->config <= PERF_COUNT_HW_INSTRUCTIONS) {
+        r->event.attr.config[0] =
+            name->config == PERF_COUNT_HW_CPU_CYCLES ? POWER_CYCLES : POWER_INSTRUCTIONS;
+        return 0;
+    }
+    if (alias)
+        return alias_apply(r->core, alias, &r->spec, &r->event, r->err);
+    if (pmu_find_alias(pmu, "cpu-cycles") || pmu_find_alias(pmu, "cpu_cycles"))
+        return error_set(r->err, -ENOENT, "the kernel does not offer it on this machine's %s PMU", pmu->name);
+    use_generic_code(r, PERF_TYPE_HARDWARE, name->config);
+    return 0;
+}
+
+/* rNNN, in hex. */
+static int use_raw_code(struct resolution *r, const char *name)
+{
+    char number[SPEC_MAX + 3];
+
+    if (name[0] != 'r' && name[0] != 'R')
+        return NOT_FOUND;
+    (void)snprintf(number, sizeof(number), "%s%s", strncasecmp(name + 1, "0x", 2) == 0 ? "" : "0x", name + 1);
+    int result = parse_number(number, &r->event.attr.config[0]);
+    if (result == -ERANGE)
+        return error_set(r->err, -EINVAL, "the raw code is too wide for 64 bits");
+    return result < 0 ? NOT_FOUND : 0;
+}
+
+static int use_core_name(struct resolution *r, const char *name)
+{
+    const struct perf_name *generic = perf_name_find(name);
+    const struct common_alias *common = common_alias_find(name);
+    const struct pmu_alias *alias = pmu_find_alias(r->core->pmu, common ? common->name : name);
+    struct named_event named;
+    uint64_t config = 0;
+
+    use_pmu(r, r->core->pmu);
+    if (generic && generic->type == PERF_TYPE_HARDWARE)
+        return use_hardware_name(r, generic);
+    if (core_find_name(r->core, name, &named)) {
+        r->event.attr.config[0] = named.config;
+        r->event.attr.config[1] = named.config1;
+        r->needs_response = config_is_offcore(named.config) &&
+                            (strncasecmp(name, "OFF", 3) == 0 || strncasecmp(name, "OCR", 3) == 0);
+        return 0;
+    }
+    if (cache_name_parse(name, &config)) {
+        use_generic_code(r, PERF_TYPE_HW_CACHE, config);
+        return 0;
+    }
+    return alias ? alias_apply(r->core, alias, &r->spec, &r->event, r->err) : use_raw_code(r, name);
+}
+
+/* An alias without its PMU, such as energy-pkg. */
+static int use_other_pmus_alias(struct resolution *r, const char *name)
+{
+    const struct machine *machine = r->resolver->machine;
+    const struct pmu *owner = NULL;
+
+    for (size_t i = 0; i < machine->n_pmus; i++) {
+        const struct pmu *pmu = &machine->pmus[i];
+
+        if (pmu->kind == PMU_CORE || !pmu_find_alias(pmu, name))
+            continue;
+        if (owner && !pmus_are_alike(owner, pmu))
+            return error_set(r->err, -EINVAL, "several PMUs have it; write %.*s/%s/ or %.*s/%s/",
+                             (int)pmu_stem_length(owner), owner->name, name, (int)pmu_stem_length(pmu),
+                             pmu->name, name);
+        owner = owner ? owner : pmu;
+    }
+    if (!owner)
+        return NOT_FOUND;
+    use_pmu(r, owner);
+    r->event.all_boxes = owner->name[pmu_stem_length(owner)] != '\0';
+    return alias_apply(r->core, pmu_find_alias(owner, name), &r->spec, &r->event, r->err);
+}
+
+static int use_name(struct resolution *r, const char *name)
+{
+    const struct perf_name *generic = perf_name_find(name);
+    const struct common_alias *common = common_alias_find(name);
+
+    if (generic && generic->type == PERF_TYPE_SOFTWARE) {
+        r->event.pmu = NULL;
+        return use_static_pmu(r, "software", generic->config);
+    }
+    int result = use_core_name(r, name);
+    if (result == NOT_FOUND)
+        result = use_other_pmus_alias(r, name);
+    if (result != NOT_FOUND)
+        return result;
+    if (common && common->pmu)
+        r->event.pmu = NULL;
+    return name_explain_absence(r->resolver, r->core, name, r->err);
+}
+
+static int use_tracepoint(struct resolution *r)
+{
+    uint64_t id = 0;
+    int result = machine_tracepoint_id(r->spec.head, r->spec.tail, &id);
+
+    if (result == -ENOENT)
+        return error_set(r->err, result,
+                         "this kernel has no such tracepoint; see /sys/kernel/tracing/events");
+    if (result == -EACCES)
+        return error_set(r->err, result, "no permission to read its id under /sys/kernel/tracing/events");
+    if (result < 0)
+        return error_set(r->err, result, "tracepoints need tracefs; mount it on /sys/kernel/tracing");
+    return use_static_pmu(r, "tracepoint", id);
+}
+
+/* HEAD:TAIL is libpfm's spelling of HEAD.TAIL, an event with a wrong modifier, or a tracepoint. */
+static int use_two_part_name(struct resolution *r)
+{
+    const char *head = r->spec.head, *tail = r->spec.tail;
+    char dotted[2 * SPEC_MAX + 2];
+
+    (void)snprintf(dotted, sizeof(dotted), "%s.%s", head, tail);
+    if (name_is_known_anywhere(r->resolver, dotted))
+        return use_name(r, dotted);
+    if (name_is_known_anywhere(r->resolver, head) || common_alias_find(head) || use_raw_code(r, head) == 0)
+        return error_set(r->err, -EINVAL,
+                         "'%s' is not a modifier; there are u, k, h, G, H, D, c=N, i, e and t", tail);
+    /* Tracepoints' subsystems are in lower case. */
+    if (strpbrk(head, "ABCDEFGHIJKLMNOPQRSTUVWXYZ.") || strchr(tail, '.'))
+        return use_name(r, dotted);
+    return use_tracepoint(r);
+}
+
+/* As in perf, "uncore_" may be left out, and a name without a box's number covers every box. */
+static const struct pmu *find_pmu(const struct machine *machine, const char *name, bool *ret_all_boxes)
+{
+    const struct pmu *first_box = NULL;
+
+    for (size_t i = 0; i < machine->n_pmus; i++) {
+        const struct pmu *pmu = &machine->pmus[i];
+        bool omitted = strncmp(pmu->name, "uncore_", 7) == 0 && strncasecmp(name, "uncore_", 7) != 0;
+        size_t skip = omitted ? strlen("uncore_") : 0;
+
+        if (strcasecmp(pmu->name + skip, name) == 0)
+            return pmu;
+        if (!first_box && pmu_stem_length(pmu) == skip + strlen(name) &&
+            strncasecmp(pmu->name + skip, name, strlen(name)) == 0)
+            first_box = pmu;
+    }
+    *ret_all_boxes = first_box && first_box->kind != PMU_CORE;
+    return first_box;
+}
+
+static int use_alias_of_pmu(struct resolution *r, const char *name)
+{
+    const struct pmu *pmu = r->event.pmu;
+    const struct pmu_alias *alias = pmu_find_alias(pmu, name);
+    const struct perf_name *generic = perf_name_find(name);
+    struct suggestions near = { .word = name };
+
+    if (alias)
+        return alias_apply(r->core, alias, &r->spec, &r->event, r->err);
+    if (generic && generic->type == PERF_TYPE_SOFTWARE && pmu->type == PERF_TYPE_SOFTWARE)
+        return use_static_pmu(r, "software", generic->config);
+    if (use_raw_code(r, name) == 0)
+        return 0;
+    for (size_t i = 0; i < pmu->n_aliases; i++)
+        suggestions_offer(&near, pmu->aliases[i].name);
+    return error_set(r->err, -ENOENT, "this machine's %s PMU has no event '%s'; %s", pmu->name, name,
+                     did_you_mean(&near, "`pmustatd list` prints the names").text);
+}
+
+/* Finds the one bare term that is no field, and so has to be an event's name. */
+static int use_name_among_terms(struct resolution *r)
+{
+    for (const struct term *term = r->spec.terms; term < r->spec.terms + r->spec.n_terms; term++) {
+        if (term->value || term_is_field(r->event.pmu, term->key))
+            continue;
+        if (r->name_term)
+            return error_set(r->err, -EINVAL,
+                             "neither '%s' nor '%s' is a field, and only one can be the event",
+                             r->name_term->key, term->key);
+        r->name_term = term;
+    }
+    if (!r->name_term)
+        return 0;
+    const char *name = r->name_term->key;
+    if (r->event.pmu != r->core->pmu)
+        return use_alias_of_pmu(r, name);
+    int result = use_core_name(r, name);
+    if (result == NOT_FOUND && perf_name_find(name))
+        return error_set(r->err, -EINVAL, "%s is a software event; write it without a PMU", name);
+    return result == NOT_FOUND ? name_explain_absence(r->resolver, r->core, name, r->err) : result;
+}
+
+static int use_pmu_and_terms(struct resolution *r)
+{
+    const struct machine *machine = r->resolver->machine;
+    const char *head = r->spec.head;
+    const struct pmu *pmu = r->core->pmu;
+
+    /* "cpu" is the core PMU on every machine, so that one config serves a fleet. */
+    if (strcasecmp(head, "cpu") != 0)
+        pmu = find_pmu(machine, head, &r->event.all_boxes);
+    if (!pmu && (name_is_known_anywhere(r->resolver, head) || common_alias_find(head) || strchr(head, '.')))
+        return use_name(r, head); /* perf's cycles/name=x/ */
+    if (!pmu) {
+        struct suggestions near = { .word = head };
+        for (size_t i = 0; i < machine->n_pmus; i++)
+            suggestions_offer(&near, machine->pmus[i].name);
+        return error_set(r->err, -ENODEV, "this machine has no PMU called %s%s%s", head, near.n ? "; " : "",
+                         did_you_mean(&near, "").text);
+    }
+    if (pmu->kind == PMU_CORE && pmu != r->core->pmu)
+        return error_set(r->err, -ENOENT, "it is for %s, and these are the CPUs of %s", pmu->name,
+                         r->core->pmu->name);
+    if (r->spec.n_terms == 0)
+        return error_set(r->err, -EINVAL, "it names no event; write it like cpu/event=0x3c,umask=0/");
+    use_pmu(r, pmu);
+    return use_name_among_terms(r);
+}
+
+static int apply_terms(struct resolution *r)
+{
+    bool has_response = false;
+
+    for (const struct term *term = r->spec.terms; term < r->spec.terms + r->spec.n_terms; term++) {
+        int result = term == r->name_term ? 0 : term_apply(r->core, term, &r->event, r->err);
+        if (result < 0)
+            return result;
+        has_response |= strcasecmp(term->key, "offcore_rsp") == 0;
+    }
+    if (has_response && !config_is_offcore(r->event.attr.config[0]))
+        return error_set(r->err, -EINVAL, "only the offcore response events take a response value");
+    return 0;
+}
+
+static int resolve(struct resolution *r)
+{
+    struct event *event = &r->event;
+
+    int result = r->spec.has_slashes ? use_pmu_and_terms(r)
+                 : r->spec.tail      ? use_two_part_name(r)
+                                     : use_name(r, r->spec.head);
+    if (result >= 0)
+        result = apply_terms(r);
+    if (result < 0)
+        return result;
+    /* These PMUs have PERF_PMU_CAP_NO_EXCLUDE. */
+    if (event->attr.exclude && (event->pmu->kind == PMU_SHARED || strcmp(event->pmu->name, "msr") == 0))
+        return error_set(r->err, -EINVAL, "the %s PMU counts at every privilege level; remove the modifiers",
+                         event->pmu->name);
+    if (event->pmu != r->core->pmu || event->attr.type == PERF_TYPE_HARDWARE ||
+        event->attr.type == PERF_TYPE_HW_CACHE)
+        return 0;
+    return core_event_vet(r->core, event, r->err);
+}
+
+static int resolve_text(const struct resolver *resolver, const struct core_type *type, const char *spec,
+                        bool to_count, struct event *ret, struct error *err)
+{
+    struct resolution r = { resolver, resolver_core(resolver, type), .event.scale = 1, .err = err };
+
+    int result = spec_parse(spec, &r.spec, err);
+    if (result >= 0) {
+        r.event.attr.exclude = r.spec.exclude;
+        r.event.always = r.spec.always;
+        (void)snprintf(r.event.name, sizeof(r.event.name), "%s", r.spec.label ? r.spec.label : "");
+        result = resolve(&r);
+    }
+    if (result >= 0 && to_count && r.needs_response && r.event.attr.config[1] == 0)
+        result = error_set(err, -EINVAL,
+                           "it counts nothing without a value that chooses requests and responses; add one, "
+                           "as in cpu/%s,offcore_rsp=0x10001/",
+                           r.name_term ? r.name_term->key : r.spec.head);
+    if (result != -EINVAL && !type->pmu && r.event.pmu == r.core->pmu)
+        result = error_set(err, -ENODEV, "this machine has no hardware PMU");
+
+    if (result >= 0) {
+        *ret = r.event;
+        return 0;
+    }
+    if (result != -EINVAL)
+        memcpy(ret->name, r.event.name, sizeof(ret->name));
+    return error_set(err, result, "'%.200s%s': %s", spec, strlen(spec) > 200 ? "..." : "", err->message);
+}
+
+int event_resolve(const struct resolver *resolver, const struct core_type *type, const char *spec,
+                  struct event *ret, struct error *err)
+{
+    return resolve_text(resolver, type, spec, true, ret, err);
+}
+
+int event_encode(const struct resolver *resolver, const struct core_type *type, const char *spec,
+                 struct event *ret, struct error *err)
+{
+    return resolve_text(resolver, type, spec, false, ret, err);
+}

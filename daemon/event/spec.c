@@ -1,0 +1,314 @@
+#include "pmustatd/event/spec.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
+#define DIGITS "0123456789"
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_.-" DIGITS
+
+enum { LEVELS = EXCLUDE_USER | EXCLUDE_KERNEL | EXCLUDE_HV, SIDES = EXCLUDE_HOST | EXCLUDE_GUEST };
+
+struct parser {
+    struct spec *spec;
+    uint32_t wanted, unwanted; /* levels and sides, each as its EXCLUDE_* bit */
+    struct error *err;
+};
+
+int parse_number(const char *text, uint64_t *ret)
+{
+    bool hex = strncasecmp(text, "0x", 2) == 0;
+    const char *digits = hex ? text + 2 : text;
+
+    if (!*digits || digits[strspn(digits, hex ? DIGITS "abcdefABCDEF" : DIGITS)])
+        return -EINVAL;
+    errno = 0;
+    uint64_t value = strtoull(digits, NULL, hex ? 16 : 10);
+    if (errno == ERANGE)
+        return -ERANGE;
+    *ret = value;
+    return 0;
+}
+
+char *trim(char *text)
+{
+    size_t length = strlen(text);
+
+    while (length > 0 && isspace((unsigned char)text[length - 1]))
+        text[--length] = '\0';
+    while (isspace((unsigned char)*text))
+        text++;
+    return text;
+}
+
+static bool is_name(const char *text)
+{
+    return *text && !text[strspn(text, NAME_CHARACTERS)];
+}
+
+/* The first of `separators` outside quotes, or the end of the text. */
+static char *find_separator(char *text, const char *separators)
+{
+    for (char quote = '\0'; *text; text++) {
+        if (*text == quote)
+            quote = '\0';
+        else if (!quote && (*text == '\'' || *text == '"'))
+            quote = *text;
+        else if (!quote && strchr(separators, *text))
+            break;
+    }
+    return text;
+}
+
+/* Cuts off the next piece of *rest, which becomes NULL after the last. */
+static char *take_piece(char **rest, const char *separators)
+{
+    char *piece = *rest, *end = find_separator(piece, separators);
+
+    *rest = *end ? end + 1 : NULL;
+    *end = '\0';
+    return trim(piece);
+}
+
+static int set_label(struct parser *parser, char *value)
+{
+    size_t length = value ? strlen(value) : 0;
+
+    if (length > 0 && strchr("'\"", value[0])) {
+        if (length < 2 || strchr(value + 1, value[0]) != &value[length - 1])
+            return error_set(parser->err, -EINVAL, "the quotes of name= do not match");
+        value++;
+        length -= 2;
+        value[length] = '\0';
+    }
+    if (length == 0 || length >= EVENT_NAME_MAX)
+        return error_set(parser->err, -EINVAL, "name= needs from 1 to %d characters", EVENT_NAME_MAX - 1);
+    if (parser->spec->label)
+        return error_set(parser->err, -EINVAL, "name= is given twice");
+    parser->spec->label = value;
+    return 0;
+}
+
+static int add_term(struct parser *parser, const char *key, char *value)
+{
+    struct spec *spec = parser->spec;
+
+    if (strcasecmp(key, "name") == 0)
+        return set_label(parser, value);
+    if (!is_name(key))
+        return error_set(parser->err, -EINVAL, "'%s' is not a term; write it like umask=0x1", key);
+    if (value && !*value)
+        return error_set(parser->err, -EINVAL, "%s= needs a value", key);
+    for (size_t i = 0; i < spec->n_terms; i++) {
+        if (strcasecmp(spec->terms[i].key, key) == 0)
+            return error_set(parser->err, -EINVAL, "%s is given twice", key);
+    }
+    if (spec->n_terms == SPEC_MAX_TERMS)
+        return error_set(parser->err, -EINVAL, "it has more than the limit of %d terms", SPEC_MAX_TERMS);
+    spec->terms[spec->n_terms++] = (struct term){ key, value };
+    return 0;
+}
+
+static int parse_terms(struct parser *parser, char *text)
+{
+    for (char *rest = *trim(text) ? text : NULL; rest;) {
+        char *value = take_piece(&rest, ",");
+        const char *key = take_piece(&value, "=");
+
+        if (!*key && !value)
+            return error_set(parser->err, -EINVAL, "a term is empty; remove the extra comma");
+        int r = add_term(parser, key, value ? trim(value) : NULL);
+        if (r < 0)
+            return r;
+    }
+    return 0;
+}
+
+/* perf's letters. Only h and H differ by case. p and P ask for precise samples, which a count lacks. */
+static bool apply_modifiers(struct parser *parser, const char *letters)
+{
+    if (letters[strspn(letters, "uUkKhHgGdDpP")])
+        return false;
+    parser->wanted |= (strpbrk(letters, "uU") ? EXCLUDE_USER : 0) |
+                      (strpbrk(letters, "kK") ? EXCLUDE_KERNEL : 0) |
+                      (strchr(letters, 'h') ? EXCLUDE_HV : 0) | (strchr(letters, 'H') ? EXCLUDE_HOST : 0) |
+                      (strpbrk(letters, "gG") ? EXCLUDE_GUEST : 0);
+    parser->spec->always |= strpbrk(letters, "dD") != NULL;
+    return true;
+}
+
+/* The levels as FreeBSD, Intel and libpfm name them. 0 if `word` is none. */
+static uint32_t level_named(const char *word)
+{
+    static const struct {
+        char word[6];
+        uint32_t level;
+    } levels[] = {
+        { "usr", EXCLUDE_USER },   { "user", EXCLUDE_USER }, { "u", EXCLUDE_USER }, { "os", EXCLUDE_KERNEL },
+        { "sup", EXCLUDE_KERNEL }, { "k", EXCLUDE_KERNEL },  { "h", EXCLUDE_HV },
+    };
+
+    for (size_t i = 0; i < ARRAY_LEN(levels); i++) {
+        if (strcasecmp(levels[i].word, word) == 0)
+            return levels[i].level;
+    }
+    return 0;
+}
+
+/* perf's name for a field that a qualifier sets. NULL if `word` is none. */
+static const char *field_named(const char *word, size_t length)
+{
+    static const struct {
+        char word[12], field[12];
+    } fields[] = {
+        { "c", "cmask" },
+        { "cmask", "cmask" },
+        { "i", "inv" },
+        { "inv", "inv" },
+        { "e", "edge" },
+        { "edge", "edge" },
+        { "t", "any" },
+        { "any", "any" },
+        { "amt", "any" },
+        { "anythread", "any" },
+        { "eq", "eq" },
+        { "u", "umask" },
+        { "intx", "in_tx" },
+        { "intxcp", "in_tx_cp" },
+        { "ldlat", "ldlat" },
+        { "rsp", "offcore_rsp" },
+        { "ocr_msr_val", "offcore_rsp" },
+    };
+
+    for (size_t i = 0; i < ARRAY_LEN(fields); i++) {
+        if (strlen(fields[i].word) == length && strncasecmp(fields[i].word, word, length) == 0)
+            return fields[i].field;
+    }
+    return NULL;
+}
+
+static int parse_assignment(struct parser *parser, const char *key, char *value)
+{
+    uint32_t level = level_named(key);
+    const char *field = field_named(key, strlen(key));
+
+    if (!level)
+        return add_term(parser, field ? field : key, value);
+    if (strcmp(value, "0") != 0 && strcmp(value, "1") != 0)
+        return error_set(parser->err, -EINVAL, "%s= takes 0 or 1, not '%s'", key, value);
+    *(*value == '1' ? &parser->wanted : &parser->unwanted) |= level;
+    return 0;
+}
+
+static int parse_qualifier(struct parser *parser, char *word, bool after_colon)
+{
+    struct spec *spec = parser->spec;
+    size_t n_letters = strcspn(word, DIGITS), n_tail = strlen(spec->tail_storage);
+    const char *field = field_named(word, n_letters);
+    uint64_t number = 0;
+
+    if (!*word)
+        return error_set(parser->err, -EINVAL, "nothing follows a %s", after_colon ? "colon" : "comma");
+    if (strchr(word, '=')) {
+        const char *key = take_piece(&word, "=");
+        return word ? parse_assignment(parser, key, trim(word)) : add_term(parser, key, NULL);
+    }
+    if (after_colon && apply_modifiers(parser, word))
+        return 0;
+    if (level_named(word)) {
+        parser->wanted |= level_named(word);
+        return 0;
+    }
+    if (field && parse_number(word + n_letters, &number) != -EINVAL) /* Intel's c2, e1 and u0x3 */
+        return add_term(parser, field, word + n_letters);
+    /* After a colon, ANY is a unit mask, as in INST_RETIRED:ANY. */
+    if (field && !word[n_letters] &&
+        !(after_colon && !strchr(spec->head, '.') && strcasecmp(word, "any") == 0))
+        return add_term(parser, field, NULL);
+    if (after_colon && strcasecmp(word, "perf_metrics") == 0) /* Intel's mark on TOPDOWN.SLOTS */
+        return 0;
+    if (!after_colon || !is_name(word))
+        return error_set(parser->err, -EINVAL,
+                         "'%s' is not a qualifier; there are cmask=N, inv, edge, any, os, usr and rsp=. "
+                         "Give each event on its own",
+                         word);
+    (void)snprintf(spec->tail_storage + n_tail, sizeof(spec->tail_storage) - n_tail, "%s%s",
+                   n_tail ? "." : "", word);
+    spec->tail = spec->tail_storage;
+    return 0;
+}
+
+static int parse_qualifiers(struct parser *parser, char *rest, char separator)
+{
+    while (rest) {
+        char next = *find_separator(rest, ":,");
+        int r = parse_qualifier(parser, take_piece(&rest, ":,"), separator == ':');
+        if (r < 0)
+            return r;
+        /* FreeBSD knows no third level, so its two together mean everything. */
+        if (separator == ',' && (parser->wanted & LEVELS) == (EXCLUDE_USER | EXCLUDE_KERNEL))
+            parser->wanted |= EXCLUDE_HV;
+        separator = next;
+    }
+    return 0;
+}
+
+static int parse_slashes(struct parser *parser, char *rest)
+{
+    char *terms = take_piece(&rest, "/");
+
+    parser->spec->has_slashes = true;
+    if (!rest)
+        return error_set(parser->err, -EINVAL,
+                         "the closing / or a quote is missing; write it like cpu/event=0x3c,umask=0/, "
+                         "and quote it inside a YAML [list]");
+    rest = trim(rest);
+    if (!apply_modifiers(parser, *rest == ':' ? rest + 1 : rest))
+        return error_set(parser->err, -EINVAL, "'%s' are not modifiers; there are u, k, h, G, H and D", rest);
+    return parse_terms(parser, terms);
+}
+
+static int start(const char *text, struct spec *spec, struct error *err)
+{
+    memset(spec, 0, sizeof(*spec));
+    if (strlen(text) > SPEC_MAX)
+        return error_set(err, -EINVAL, "it is longer than the limit of %d characters", SPEC_MAX);
+    memcpy(spec->storage, text, strlen(text));
+    return 0;
+}
+
+int spec_parse_terms(const char *text, struct spec *ret, struct error *err)
+{
+    int r = start(text, ret, err);
+
+    return r < 0 ? r : parse_terms(&(struct parser){ .spec = ret, .err = err }, ret->storage);
+}
+
+int spec_parse(const char *text, struct spec *ret, struct error *err)
+{
+    struct parser parser = { .spec = ret, .err = err };
+    char *rest = ret->storage;
+
+    int r = start(text, ret, err);
+    if (r < 0)
+        return r;
+    char separator = *find_separator(rest, "/:,");
+    ret->head = take_piece(&rest, "/:,");
+    if (ret->head[0] == '{')
+        return error_set(err, -EINVAL, "perf's {groups} are not events; list each event on its own");
+    if (!is_name(ret->head))
+        return error_set(err, -EINVAL, "it must start with a name of letters, digits, '_', '.' and '-'");
+    if (separator == ':' && rest && *rest == ':')
+        return error_set(err, -EINVAL, "remove libpfm's prefix %s::, and choose CPUs with match: or --cpu",
+                         ret->head);
+    r = separator == '/' && rest ? parse_slashes(&parser, rest) : parse_qualifiers(&parser, rest, separator);
+    if (r < 0)
+        return r;
+
+    ret->exclude = parser.unwanted | (parser.wanted & LEVELS ? LEVELS & ~parser.wanted : 0) |
+                   (parser.wanted & SIDES ? SIDES & ~parser.wanted : 0);
+    if ((ret->exclude & LEVELS) == LEVELS || (parser.wanted & parser.unwanted) ||
+        (parser.unwanted == (EXCLUDE_USER | EXCLUDE_KERNEL) && !(parser.wanted & EXCLUDE_HV)))
+        return error_set(err, -EINVAL, "its modifiers leave no privilege level to count");
+    return 0;
+}

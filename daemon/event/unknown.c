@@ -1,0 +1,126 @@
+#include "pmustatd/event/unknown.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "pmustatd/event/perf_names.h"
+#include "pmustatd/event/wording.h"
+
+enum { OWNERS_SHOWN = 4 };
+
+struct owners {
+    char text[256];
+    size_t n;
+};
+
+static void add_owner(struct owners *owners, const char *cpu, const char *pmu)
+{
+    size_t length = strlen(owners->text);
+
+    if (owners->n++ < OWNERS_SHOWN)
+        (void)snprintf(owners->text + length, sizeof(owners->text) - length, "%s%s%s%s", length ? ", " : "",
+                       cpu, *pmu ? "/" : "", pmu);
+}
+
+/* This machine's other core types come first. */
+static struct owners owners_of(const struct resolver *resolver, const char *name)
+{
+    struct owners owners = { 0 };
+    struct named_event event;
+
+    for (size_t i = 0; i < resolver->n_cores; i++) {
+        const struct core *core = &resolver->cores[i];
+        if (core_find_name(core, name, &event) || pmu_find_alias(core->pmu, name))
+            add_owner(&owners, core->pmu->name, "");
+    }
+    if (owners.n > 0)
+        return owners;
+    for (size_t i = 0; name_section_at(i); i++) {
+        const struct name_section *section = name_section_at(i);
+        if (name_section_lookup(section, name, &event))
+            add_owner(&owners, section->directory, section->pmu);
+    }
+    if (owners.n > OWNERS_SHOWN) {
+        size_t length = strlen(owners.text);
+        (void)snprintf(owners.text + length, sizeof(owners.text) - length, " and %zu more",
+                       owners.n - OWNERS_SHOWN);
+    }
+    return owners;
+}
+
+bool name_is_known_anywhere(const struct resolver *resolver, const char *name)
+{
+    uint64_t config = 0;
+
+    return perf_name_find(name) || cache_name_parse(name, &config) || owners_of(resolver, name).n > 0;
+}
+
+static void offer_local_names(const struct resolver *resolver, const struct core *core,
+                              struct suggestions *near)
+{
+    const struct machine *machine = resolver->machine;
+
+    for (size_t i = 0; perf_name_at(i); i++)
+        suggestions_offer(near, perf_name_at(i)->name);
+    for (size_t i = 0; cache_name_at(i); i++)
+        suggestions_offer(near, cache_name_at(i));
+    for (size_t i = 0; i < core->catalog.n_events; i++)
+        suggestions_offer(near, core->catalog.events[i].name);
+    NAME_SECTION_FOREACH(name, core->section)
+        suggestions_offer(near, name);
+    for (const struct pmu *pmu = machine->pmus; pmu && pmu < machine->pmus + machine->n_pmus; pmu++) {
+        for (size_t i = 0; (pmu->kind != PMU_CORE || pmu == core->pmu) && i < pmu->n_aliases; i++)
+            suggestions_offer(near, pmu->aliases[i].name);
+    }
+}
+
+/* For an event that was given without its unit mask. */
+static void offer_unit_masks(const struct core *core, struct suggestions *near)
+{
+    size_t length = strlen(near->word);
+
+    NAME_SECTION_FOREACH(name, core->section) {
+        if (near->n < SUGGESTIONS_MAX && strncasecmp(name, near->word, length) == 0 && name[length] == '.')
+            near->nearest[near->n++] = name;
+    }
+}
+
+static void offer_all_names(struct suggestions *near)
+{
+    for (size_t i = 0; common_alias_at(i); i++)
+        suggestions_offer(near, common_alias_at(i)->name);
+    for (size_t i = 0; name_section_at(i); i++) {
+        NAME_SECTION_FOREACH(name, name_section_at(i))
+            suggestions_offer(near, name);
+    }
+}
+
+int name_explain_absence(const struct resolver *resolver, const struct core *core, const char *name,
+                         struct error *err)
+{
+    const struct common_alias *alias = common_alias_find(name);
+    struct suggestions near = { .word = name };
+
+    if (alias && alias->pmu)
+        return error_set(err, machine_find_pmu(resolver->machine, alias->pmu) ? -ENOENT : -ENODEV,
+                         "this machine has no %s PMU that counts it", alias->pmu);
+    if (alias)
+        return error_set(err, -ENOENT, "the kernel does not offer it on this machine's %s PMU",
+                         core->pmu->name);
+
+    offer_unit_masks(core, &near);
+    if (near.n == 0)
+        offer_local_names(resolver, core, &near);
+    const struct owners owners = owners_of(resolver, name);
+    if (owners.n > 0)
+        return error_set(err, -ENOENT, "%s%s%s has no such event, but %s %s it%s%s",
+                         core->section ? core->type.cpu_name : "this CPU", core->type.label ? "/" : "",
+                         core->type.label ? core->type.label : "", owners.text, owners.n > 1 ? "have" : "has",
+                         near.n ? "; " : "", did_you_mean(&near, "").text);
+
+    /* A name that is one slip away on another CPU is likelier than a distant one here. */
+    if (near.n == 0 || near.distance[0] > 2)
+        offer_all_names(&near);
+    return error_set(err, -EINVAL, "unknown event; %s",
+                     did_you_mean(&near, "`pmustatd list` prints the names").text);
+}
