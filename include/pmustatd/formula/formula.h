@@ -5,7 +5,12 @@
 #include "pmustatd/base/arena.h"
 #include "pmustatd/base/error.h"
 
-enum { FORMULA_MAX_NAMES = 128 };
+enum {
+    FORMULA_MAX_NAMES = 128,
+    FORMULA_MAX_NAME_BYTES = 1024,
+    FORMULA_MAX_DEPTH = 32,   /* of parentheses, calls and signs */
+    FORMULA_MAX_NODES = 1024, /* numbers, names and operators, with the definitions written out */
+};
 
 struct formula;
 
@@ -33,6 +38,15 @@ struct formula_name {
 int formula_parse(struct arena *arena, const char *text, struct location where,
                   const struct formula_definition *definitions, size_t n_definitions,
                   const struct formula **ret, struct error *err);
+/* The same for text that its file folds or escapes: `where` is given as the place of every part. */
+int formula_parse_folded(struct arena *arena, const char *text, struct location where,
+                         const struct formula_definition *definitions, size_t n_definitions,
+                         const struct formula **ret, struct error *err);
+
+/* As it was written. */
+const char *formula_text(const struct formula *formula);
+/* What `word` stands for when it is neither quoted nor defined. */
+enum formula_name_kind formula_word_kind(const char *word);
 
 /* The distinct names, in order of first use. */
 size_t formula_n_names(const struct formula *formula);

@@ -1,0 +1,254 @@
+/* The keys that set up the daemon, rather than name what to count. */
+#include <string.h>
+
+#include "pmustatd/base/units.h"
+#include "reader.h"
+
+#define CGROUP_ROOT "/sys/fs/cgroup/"
+
+enum { MAX_PORT = 65535, MAX_CGROUP_PATTERNS = 256, MAX_CGROUPS = 65536 };
+
+static const char *const aggregates[] = {
+    [AGGREGATE_CPU] = "cpu",       [AGGREGATE_CORE] = "core", [AGGREGATE_NUMA] = "numa",
+    [AGGREGATE_SOCKET] = "socket", [AGGREGATE_HOST] = "host", NULL,
+};
+
+const char *aggregate_name(enum aggregate aggregate)
+{
+    return aggregates[aggregate];
+}
+
+/* The port of HOST:PORT, or -1. Whether the host exists is found out when it is bound. */
+static long address_port(const char *address)
+{
+    const char *colon = strrchr(address, ':');
+    if (!colon || colon[1] == '\0' || colon[1 + strspn(colon + 1, "0123456789")] != '\0')
+        return -1;
+
+    const bool bracketed = address[0] == '[' && colon - address > 2 && colon[-1] == ']';
+    const char *host = address + bracketed, *host_end = colon - bracketed;
+    const long port = strtol(colon + 1, NULL, 10);
+    return host + strcspn(host, bracketed ? "[]/, " : "[]/, :") == host_end && port <= MAX_PORT ? port : -1;
+}
+
+static int read_listen(struct reader *reader, const struct tree_node *node)
+{
+    struct config *config = reader->config;
+    struct config_text *listen = NULL;
+
+    int r = read_texts(reader, node, "'listen'", MAX_LIST_ENTRIES, &listen, &config->n_listen);
+    if (r < 0)
+        return r;
+    for (size_t i = 0; i < config->n_listen; i++) {
+        const long port = address_port(listen[i].text);
+
+        if (port < 0)
+            return error_at(
+                reader->err, -EINVAL, listen[i].where,
+                "'%.100s' is not HOST:PORT; write it like \"127.0.0.1:10380\", \"[::1]:10380\" or "
+                "\":10380\"",
+                listen[i].text);
+        for (size_t j = 0; port > 0 && j < i; j++) {
+            if (strcmp(listen[i].text, listen[j].text) == 0)
+                return error_at(reader->err, -EINVAL, listen[i].where,
+                                "'%.100s' is in 'listen' twice; keep one of them", listen[i].text);
+        }
+    }
+    config->listen = listen;
+    return 0;
+}
+
+static int add_cpus(struct reader *reader, struct config_text text)
+{
+    struct cpulist cpus;
+
+    int r = cpulist_parse(text.text, &cpus);
+    if (r == -ERANGE)
+        return error_at(reader->err, -EINVAL, text.where, "'%.100s' goes past the limit of CPU %d", text.text,
+                        CPULIST_MAX - 1);
+    if (r < 0 || cpulist_size(&cpus) == 0)
+        return error_at(reader->err, -EINVAL, text.where,
+                        "'%.100s' is not a CPU list; write it like 0-15,32, or write auto or all", text.text);
+    CPULIST_FOREACH(cpu, &cpus)
+        cpulist_add(&reader->config->cpus, cpu);
+    return 0;
+}
+
+static int read_cpus(struct reader *reader, const struct tree_node *node)
+{
+    struct config *config = reader->config;
+    struct config_text *parts = NULL;
+    size_t n_parts = 0;
+
+    int r = read_texts(reader, node, "'cpus'", CPULIST_MAX, &parts, &n_parts);
+    if (r < 0 || (n_parts == 1 && strcasecmp(parts[0].text, "auto") == 0))
+        return r;
+    config->cpu_choice = n_parts == 1 && strcasecmp(parts[0].text, "all") == 0 ? CPUS_ALL : CPUS_LISTED;
+    for (size_t i = 0; config->cpu_choice == CPUS_LISTED && i < n_parts && r == 0; i++)
+        r = add_cpus(reader, parts[i]);
+    return r;
+}
+
+static int read_aggregate(struct reader *reader, const struct tree_node *node)
+{
+    unsigned index = 0;
+
+    int r = tree_to_choice(node, "'aggregate'", aggregates, &index, reader->err);
+    reader->config->aggregate = index;
+    return r;
+}
+
+static int read_multiplex(struct reader *reader, const struct tree_node *node)
+{
+    static const char *const names[] = { [MULTIPLEX_TIMER] = "timer", [MULTIPLEX_KERNEL] = "kernel", NULL };
+    unsigned index = 0;
+
+    int r = tree_to_choice(node, "'multiplex'", names, &index, reader->err);
+    reader->config->multiplex = index;
+    return r;
+}
+
+static int read_slice(struct reader *reader, const struct tree_node *node)
+{
+    return read_duration(reader, node, "'slice'", NS_PER_MSEC, 10 * NS_PER_SEC, "1ms to 10s",
+                         &reader->config->slice_ns);
+}
+
+static int read_window(struct reader *reader, const struct tree_node *node)
+{
+    struct config *config = reader->config;
+
+    int r = read_duration(reader, node, "'window'", NS_PER_SEC, 3600 * NS_PER_SEC, "1s to 1h",
+                          &config->window_ns);
+    if (r == 0 && config->window_ns < config->slice_ns)
+        return error_at(reader->err, -EINVAL, node->where,
+                        "'window' is '%s', which is shorter than 'slice'; make it several slices long",
+                        node->text);
+    return r;
+}
+
+static int read_catalogs(struct reader *reader, const struct tree_node *node)
+{
+    struct config *config = reader->config;
+    struct config_text *paths = NULL;
+
+    if (node->kind == TREE_NULL || (node->kind == TREE_LIST && node->n == 0))
+        return 0;
+    int r = read_texts(reader, node, "'catalogs'", MAX_LIST_ENTRIES, &paths, &config->n_catalogs);
+    if (r < 0)
+        return r;
+
+    const char *slash = config->path ? strrchr(config->path, '/') : NULL;
+    const char **catalogs = ARENA_NEW(reader->arena, const char *, config->n_catalogs);
+    if (!catalogs)
+        return error_oom(reader->err);
+    for (size_t i = 0; i < config->n_catalogs; i++) {
+        catalogs[i] = slash && paths[i].text[0] != '/'
+                          ? arena_printf(reader->arena, "%.*s/%s", (int)(slash - config->path), config->path,
+                                         paths[i].text)
+                          : paths[i].text;
+        if (!catalogs[i])
+            return error_oom(reader->err);
+    }
+    config->catalogs = catalogs;
+    return 0;
+}
+
+/* People paste paths from systemd-cgls, /proc/self/cgroup and the shell. */
+static int make_relative_to_cgroup_root(struct reader *reader, struct config_text *pattern)
+{
+    const char *start = pattern->text;
+
+    if (strncmp(start, CGROUP_ROOT, strlen(CGROUP_ROOT)) == 0)
+        start += strlen(CGROUP_ROOT);
+    start += strspn(start, "/");
+
+    size_t length = strlen(start);
+    while (length > 0 && start[length - 1] == '/')
+        length--;
+    if (length == 0)
+        return error_at(reader->err, -EINVAL, pattern->where,
+                        "'%.100s' is the whole host; name cgroups below it, like \"system.slice/*.service\"",
+                        pattern->text);
+    pattern->text = arena_strndup(reader->arena, start, length);
+    return pattern->text ? 0 : error_oom(reader->err);
+}
+
+static int read_cgroup_patterns(struct reader *reader, const struct tree_node *node,
+                                struct config_cgroups *cgroups)
+{
+    struct config_text *patterns = NULL;
+
+    int r = read_texts(reader, node, "'include'", MAX_CGROUP_PATTERNS, &patterns, &cgroups->n_include);
+    for (size_t i = 0; r == 0 && i < cgroups->n_include; i++)
+        r = make_relative_to_cgroup_root(reader, &patterns[i]);
+    cgroups->include = patterns;
+    return r;
+}
+
+static int read_cgroup_presets(struct reader *reader, const struct tree_node *node,
+                               struct config_cgroups *cgroups)
+{
+    static const char *const names[] = { "ipc", "flops", NULL };
+    struct tree_node list;
+
+    if (node->kind == TREE_NULL)
+        return error_at(reader->err, -EINVAL, node->where,
+                        "'presets' is empty; write [] for CPU seconds alone, or remove it for the defaults");
+    cgroups->ipc = cgroups->flops = false;
+    int r = read_list(reader, &node, "the cgroups' 'presets'", MAX_LIST_ENTRIES, &list);
+    for (size_t i = 0; r == 0 && i < list.n; i++) {
+        unsigned index = 0;
+
+        r = tree_to_choice(list.items[i], "the cgroups' 'presets'", names, &index, reader->err);
+        *(index == 0 ? &cgroups->ipc : &cgroups->flops) = true;
+    }
+    return r;
+}
+
+static int read_cgroups(struct reader *reader, const struct tree_node *node)
+{
+    static const char *const keys[] = { "include", "presets", "limit", NULL };
+    static const struct config_text services = { .text = "system.slice/*.service" };
+    const struct tree_node *include = find_value(node, "include"), *presets = find_value(node, "presets"),
+                           *limit = find_value(node, "limit");
+    struct config_cgroups *cgroups = &reader->config->cgroups;
+
+    int r = tree_check_keys(node, "'cgroups'", keys, reader->err);
+    if (r < 0 || node->kind == TREE_NULL)
+        return r;
+    *cgroups = (struct config_cgroups){
+        .enabled = true, .include = &services, .n_include = 1, .ipc = true, .flops = true, .limit = 1000
+    };
+    if ((include && (r = read_cgroup_patterns(reader, include, cgroups)) < 0) ||
+        (presets && (r = read_cgroup_presets(reader, presets, cgroups)) < 0))
+        return r;
+    return limit ? tree_to_unsigned(limit, "'limit'", 1, MAX_CGROUPS, &cgroups->limit, reader->err) : 0;
+}
+
+int read_settings(struct reader *reader, const struct tree_node *root)
+{
+    static const struct {
+        const char *key;
+        int (*read)(struct reader *reader, const struct tree_node *node);
+    } settings[] = {
+        { "listen", read_listen },       { "cpus", read_cpus },
+        { "aggregate", read_aggregate }, { "multiplex", read_multiplex },
+        { "slice", read_slice },         { "window", read_window }, /* which looks at the slice */
+        { "catalogs", read_catalogs },   { "cgroups", read_cgroups },
+    };
+    /* Loopback, because counters are a side channel. */
+    static const struct config_text loopback = { .text = "127.0.0.1:10380" };
+    struct config *config = reader->config;
+    int r = 0;
+
+    config->listen = &loopback;
+    config->n_listen = 1;
+    config->slice_ns = 100 * NS_PER_MSEC;
+    config->window_ns = 10 * NS_PER_SEC;
+    for (size_t i = 0; i < ARRAY_LEN(settings) && r == 0; i++) {
+        const struct tree_node *node = find_value(root, settings[i].key);
+        r = node ? settings[i].read(reader, node) : 0;
+    }
+    return r;
+}
