@@ -1,0 +1,30 @@
+# `cmake --install`. It writes only below the prefix; /etc belongs to the operator and to the .deb.
+include(GNUInstallDirs)
+
+install(TARGETS pmustatd)
+install(FILES docs/man/pmustatd.8 DESTINATION ${CMAKE_INSTALL_MANDIR}/man8)
+install(FILES docs/man/pmustatd.yaml.5 DESTINATION ${CMAKE_INSTALL_MANDIR}/man5)
+install(FILES contrib/completion/pmustatd.bash RENAME pmustatd
+  DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+install(FILES conf/pmustatd.yaml DESTINATION ${CMAKE_INSTALL_DATADIR}/pmustatd)
+install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} PATTERN man EXCLUDE)
+install(FILES systemd/pmustatd.socket DESTINATION lib/systemd/system)
+
+# The unit names the binary's path, which is not known until `--prefix` or cpack has chosen it.
+install(CODE "set(source [[${PROJECT_SOURCE_DIR}]])
+  set(build [[${PROJECT_BINARY_DIR}]])
+  set(bindir [[${CMAKE_INSTALL_BINDIR}]])")
+install(CODE [[
+  get_filename_component(bindir "${bindir}" ABSOLUTE BASE_DIR "${CMAKE_INSTALL_PREFIX}/")
+  get_filename_component(bindir "${bindir}" ABSOLUTE)
+  set(binary "${bindir}/pmustatd")
+  if(binary MATCHES " ")
+    set(binary "\"${binary}\"")
+  endif()
+  file(READ "${source}/systemd/pmustatd.service" unit)
+  string(REPLACE "/usr/bin/pmustatd" "${binary}" unit "${unit}")
+  file(WRITE "${build}/pmustatd.service" "${unit}")
+  file(INSTALL "${build}/pmustatd.service" DESTINATION "${CMAKE_INSTALL_PREFIX}/lib/systemd/system")
+  file(REMOVE "${build}/pmustatd.service")
+]])
