@@ -108,6 +108,11 @@ static int read_multiplex(struct reader *reader, const struct tree_node *node)
     return r;
 }
 
+static int read_adaptive(struct reader *reader, const struct tree_node *node)
+{
+    return tree_to_bool(node, "'adaptive'", &reader->config->adaptive, reader->err);
+}
+
 static int read_slice(struct reader *reader, const struct tree_node *node)
 {
     return read_duration(reader, node, "'slice'", NS_PER_MSEC, 10 * NS_PER_SEC, "1ms to 10s",
@@ -236,6 +241,7 @@ int read_settings(struct reader *reader, const struct tree_node *root)
         { "aggregate", read_aggregate }, { "multiplex", read_multiplex },
         { "slice", read_slice },         { "window", read_window }, /* which looks at the slice */
         { "catalogs", read_catalogs },   { "cgroups", read_cgroups },
+        { "adaptive", read_adaptive },
     };
     /* Loopback, because counters are a side channel. */
     static const struct config_text loopback = { .text = "127.0.0.1:10380" };
@@ -244,6 +250,7 @@ int read_settings(struct reader *reader, const struct tree_node *root)
 
     config->listen = &loopback;
     config->n_listen = 1;
+    config->adaptive = true;
     config->slice_ns = 100 * NS_PER_MSEC;
     config->window_ns = 10 * NS_PER_SEC;
     for (size_t i = 0; i < ARRAY_LEN(settings) && r == 0; i++) {

@@ -21,16 +21,22 @@ int topology_online(struct cpulist *ret)
     return read_cpulist(CPU_DIRECTORY "/online", ret);
 }
 
-void topology_isolated(struct cpulist *ret)
+/* The file may be absent, or read "(null)". Both mean that there are none. */
+static int add_optional_cpulist(const char *path, struct cpulist *list)
 {
-    struct cpulist tickless = { 0 };
+    struct cpulist more = { 0 };
 
-    /* Either file may be absent, or read "(null)". Both mean that there are none. */
+    int r = read_cpulist(path, &more);
+    CPULIST_FOREACH(cpu, &more)
+        cpulist_add(list, cpu);
+    return r == -ENOENT || r == -EINVAL ? 0 : r;
+}
+
+int topology_isolated(struct cpulist *ret)
+{
     *ret = (struct cpulist){ 0 };
-    (void)read_cpulist(CPU_DIRECTORY "/isolated", ret);
-    (void)read_cpulist(CPU_DIRECTORY "/nohz_full", &tickless);
-    CPULIST_FOREACH(cpu, &tickless)
-        cpulist_add(ret, cpu);
+    int r = add_optional_cpulist(CPU_DIRECTORY "/isolated", ret);
+    return r < 0 ? r : add_optional_cpulist(CPU_DIRECTORY "/nohz_full", ret);
 }
 
 bool topology_smt_on(void)
@@ -40,14 +46,16 @@ bool topology_smt_on(void)
     return kernel_read_text(CPU_DIRECTORY "/smt/active", text, sizeof(text)) == 0 && strcmp(text, "1") == 0;
 }
 
-static int read_id(int cpu, const char *file, int fallback)
+/* Leaves *ret alone where the kernel knows no id. */
+static int read_id(int cpu, const char *file, int *ret)
 {
     char path[128], text[32];
 
     (void)snprintf(path, sizeof(path), CPU_DIRECTORY "/cpu%d/topology/%s", cpu, file);
-    if (kernel_read_text(path, text, sizeof(text)) < 0 || !isdigit((unsigned char)text[0]))
-        return fallback;
-    return (int)strtol(text, NULL, 10);
+    int r = kernel_read_text(path, text, sizeof(text));
+    if (r == 0 && isdigit((unsigned char)text[0]))
+        *ret = (int)strtol(text, NULL, 10);
+    return r == -ENOENT ? 0 : r;
 }
 
 static int note_node(const char *name, void *numa)
@@ -60,14 +68,12 @@ static int note_node(const char *name, void *numa)
 int topology_place(int cpu, struct cpu_place *ret)
 {
     char path[64];
-    struct cpu_place place = {
-        .socket = read_id(cpu, "physical_package_id", 0),
-        .core = read_id(cpu, "thread_siblings_list", cpu),
-    };
+    struct cpu_place place = { .core = cpu };
 
     (void)snprintf(path, sizeof(path), CPU_DIRECTORY "/cpu%d", cpu);
     int r = kernel_list_directory(path, note_node, &place.numa);
-    if (r < 0)
+    if (r < 0 || (r = read_id(cpu, "physical_package_id", &place.socket)) < 0 ||
+        (r = read_id(cpu, "thread_siblings_list", &place.core)) < 0)
         return r;
     *ret = place;
     return 0;

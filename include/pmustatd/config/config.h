@@ -103,6 +103,7 @@ struct config {
     enum aggregate aggregate;
     uint64_t slice_ns, window_ns;
     enum multiplex multiplex;
+    bool adaptive; /* under MULTIPLEX_TIMER, the kernel may rotate on CPUs where the error is high */
     const char *const *catalogs; /* a relative path has been joined to the config file's directory */
     size_t n_catalogs;
     const struct config_preset *presets; /* all of them, requested or not */

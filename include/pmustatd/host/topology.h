@@ -9,7 +9,7 @@ struct cpu_place {
 
 int topology_online(struct cpulist *ret);
 /* The CPUs of isolcpus= and nohz_full=. */
-void topology_isolated(struct cpulist *ret);
+int topology_isolated(struct cpulist *ret);
 bool topology_smt_on(void);
 /* `cpu` must be online. */
 int topology_place(int cpu, struct cpu_place *ret);

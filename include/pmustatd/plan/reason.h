@@ -22,3 +22,11 @@ const char *reason_name(enum reason reason);
 /* One sentence each, for people. */
 const char *reason_meaning(enum reason reason);
 const char *reason_fix(enum reason reason);
+
+/* What a negative errno from kernel_event_open() says about the event. */
+enum reason reason_from_open_error(int error);
+
+static inline enum reason reason_worst(enum reason a, enum reason b)
+{
+    return a > b ? a : b;
+}

@@ -1,0 +1,91 @@
+"""The Fleet dashboard. It reads no per-CPU series, so its cost does not depend on the size of the hosts."""
+import explanations
+from panels import Json, Query, dashboard, stat, table, timeseries, variable
+
+JOBS = 'job=~"$job"'
+CHOSEN = f'{{{JOBS}, microarchitecture=~"$microarchitecture"}}'
+INSTRUCTIONS = f"microarchitecture:pmu_instructions:rate1m{CHOSEN}"
+CYCLES = f"microarchitecture:pmu_cycles:rate1m{CHOSEN}"
+FLOPS = f"microarchitecture_precision:pmu_flops:rate1m{CHOSEN}"
+SLOTS = f"microarchitecture_category:pmu_topdown_slots:rate1m{CHOSEN}"
+
+
+def headlines() -> list[Json]:
+    def share(category: str) -> str:
+        return f'sum({SLOTS[:-1]}, category="{category}"}}) / (sum({SLOTS}) > 0)'
+
+    return [
+        stat("Hosts", "Hosts that answer, whether or not they can measure anything.",
+             f"count(pmu_cpu_info{CHOSEN})", "none", 0),
+        stat("Hosts down", "Targets of the chosen jobs that do not answer, whatever their CPU.",
+             f"sum(1 - up{{{JOBS}}})", "none", 0),
+        stat("IPC", explanations.IPC, f"sum({INSTRUCTIONS}) / (sum({CYCLES}) > 0)", "none"),
+        stat("FLOPS", explanations.FLOPS, f"sum({FLOPS})", "flops"),
+        stat("Retiring", explanations.TOPDOWN, share("retiring"), "percentunit", 1),
+        stat("Backend bound", explanations.TOPDOWN, share("backend_bound"), "percentunit", 1),
+    ]
+
+
+def trends() -> list[Json]:
+    ipc = f"sum by (microarchitecture) ({INSTRUCTIONS}) / (sum by (microarchitecture) ({CYCLES}) > 0)"
+    return [
+        timeseries("FLOPS by precision", explanations.FLOPS,
+                   [Query(f"sum by (precision) ({FLOPS})", "{{precision}}")], "flops", stacked=True),
+        timeseries("IPC by microarchitecture", explanations.IPC, [Query(ipc, "{{microarchitecture}}")],
+                   "none"),
+    ]
+
+
+def topdown() -> Json:
+    shares = f"sum by (category) ({SLOTS}) / on () group_left () (sum({SLOTS}) > 0)"
+    one = timeseries("Top-down: $microarchitecture", explanations.TOPDOWN, [Query(shares, "{{category}}")],
+                     "percentunit", stacked=True, maximum=1)
+    return {**one, "repeat": "microarchitecture", "repeatDirection": "h", "maxPerRow": 3}
+
+
+def outliers() -> list[Json]:
+    host = "job, instance, microarchitecture"
+    losses = f'instance_category:pmu_topdown:ratio_rate1m{CHOSEN[:-1]}, category!~"retiring|smt_contention"}}'
+    lost = (f"topk(20, max by ({host}, category) (topk by (job, instance) (1, {losses})"
+            f" * ignoring (category) group_left instance:pmu_cycles:rate1m{CHOSEN}))")
+    peers = f"bottomk(20, max by ({host}) (instance:pmu_ipc_to_peers:ratio_rate1m{CHOSEN}))"
+    return [
+        table("Most cycles lost, and to what",
+              """Each host's largest top-down loss, times its cycles a second, so that busy hosts come first
+              and idle ones last. Tuning pays most at the top. Click a host to see it over time.""",
+              ["instance", "job", "microarchitecture", "category"], [Query(lost, "Cycles lost", "hertz")]),
+        table("Lowest IPC against peers",
+              """A busy host's IPC over that of the other hosts in its job with the same CPU model. Far below
+              100% on the same work points to NUMA placement, memory or firmware. Click a host, and compare
+              its top-down with a peer's.""",
+              ["instance", "job", "microarchitecture"], [Query(peers, "IPC against peers", "percentunit")],
+              descending=False, empty="Needs four busy hosts with the same CPU"),
+    ]
+
+
+def unavailable() -> list[Json]:
+    missing = (f"((pmu_metric_available{{{JOBS}}} or pmu_core_type_metric_available{{{JOBS}}}) == 0)"
+               " * on (job, instance) group_left (microarchitecture)"
+               f" topk by (job, instance) (1, pmu_cpu_info{CHOSEN})")
+    what = ["metric", "reason", "microarchitecture", "core_type"]
+    where = ["instance", "job", "metric", "reason", "core_type"]
+    return [
+        table("Unavailable, and why", f"These hosts are left out of the panels above. {explanations.REASONS}",
+              what, [Query(f"count by ({', '.join(what)}) ({missing})", "Hosts", "none")],
+              empty="Everything is measured"),
+        table("Unavailable, and where", f"Up to 20 hosts for each metric and reason. {explanations.REASONS}",
+              where, [Query(f"topk by (metric, reason) (20, count by ({', '.join(where)}) ({missing}))", "")],
+              descending=False, empty="Everything is measured"),
+    ]
+
+
+def build() -> Json:
+    variables = [variable("job", "Job", "pmu_cpu_info", multi=True, include_all=True),
+                 variable("microarchitecture", "Microarchitecture", f"pmu_cpu_info{{{JOBS}}}", multi=True,
+                          include_all=True)]
+    rows: list[str | tuple[int, list[Json]]] = [
+        (4, headlines()), (8, trends()), "Top-down by microarchitecture", (8, [topdown()]),
+        "Outliers", (10, outliers()), "What is not measured", (10, unavailable())]
+    # The other dashboards take one job, and cannot be given All.
+    return dashboard("Fleet", "Which hosts waste their cycles, and why.", variables, rows,
+                     share_variables=False)

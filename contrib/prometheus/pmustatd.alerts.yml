@@ -1,0 +1,113 @@
+# Alerts. They need pmustatd.rules.yml. Each has a `summary` of what is wrong, and an `action`.
+groups:
+  - name: pmustatd-alerts
+    interval: 1m
+    rules:
+      - alert: PmustatdDown
+        expr: up{job=~"pmustatd.*"} == 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: pmustatd on {{ $labels.instance }} does not answer.
+          action: >-
+            Run `systemctl status pmustatd` there. If it is running, read the error on Prometheus's
+            Targets page, and check `listen:`, which is loopback by default.
+
+      # What a host never had is no fault, and a pause is meant.
+      - alert: PmustatdMetricLost
+        expr: |
+          (pmu_metric_available{reason!="paused"} or pmu_core_type_metric_available{reason!="paused"}) == 0
+          and ignoring (reason) instance_metric:pmu_metric_available:max1d
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: >-
+            {{ $labels.instance }} no longer measures {{ $labels.metric }}{{ with $labels.core_type }}
+            on {{ . }}{{ end }}: {{ $labels.reason }}.
+          action: Run `pmustatd doctor` there, or open its status page. Both give the cause and the fix.
+
+      - alert: PmustatdPausedTooLong
+        expr: pmustatd_paused == 1
+        for: 6h
+        labels:
+          severity: info
+        annotations:
+          summary: pmustatd on {{ $labels.instance }} has been paused for six hours, and measures nothing.
+          action: Look for a forgotten `pmustatd pause` with `pgrep -af 'pmustatd pause'`, and end it.
+
+      - alert: PmustatdLowCoverage
+        expr: avg_over_time(instance_group:pmu_coverage:min_rate1m[10m]) < 0.1
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: >-
+            Group {{ $labels.group }} on {{ $labels.instance }} counts only
+            {{ $value | humanizePercentage }} of the time.
+          action: >-
+            Run `pmustatd check` there. If the planned coverage is as low, count fewer events or raise the
+            group's `weight`. If not, another program holds counters; run it under `pmustatd pause`.
+
+      # On a host with next to no floating-point work, the error of FLOPS is large and of no interest.
+      - alert: PmustatdHighEstimateError
+        expr: |
+          avg_over_time(instance_metric:pmu_estimate_error:ratio[10m]) > 0.1
+          unless on (job, instance, metric) (
+            instance_metric:pmu_estimate_error:ratio{metric="flops"}
+            and on (job, instance)
+            sum by (job, instance) (avg_over_time(instance_precision:pmu_flops:rate1m[10m])) < 1e8
+          )
+        for: 15m
+        labels:
+          severity: info
+        annotations:
+          summary: >-
+            The estimate of {{ $labels.metric }} on {{ $labels.instance }} has an error of
+            {{ $value | humanizePercentage }}.
+          action: >-
+            The load changes faster than the groups rotate. Shorten `slice`, or count fewer events.
+            Until then, read this metric over several minutes.
+
+      - alert: PmustatdReloadFailed
+        expr: pmustatd_config_last_reload_successful == 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: pmustatd on {{ $labels.instance }} refused its new config, and runs on the old one.
+          action: >-
+            Run `pmustatd check` there for the line at fault, correct it, and reload.
+            With the file as it is, the daemon will not start again.
+
+      # The host must also be at least half as busy as it was: IPC falls on any host that goes idle.
+      - alert: PmustatdIpcBelowOwnPast
+        expr: |
+          avg_over_time(instance:pmu_instructions:rate1m[10m])
+          / ((avg_over_time(instance:pmu_cycles:rate1m[10m]) >= 1e9) >= instance:pmu_cycles:avg1d / 2)
+          / instance:pmu_ipc:ratio_avg1d
+          < 0.5
+        for: 30m
+        labels:
+          severity: info
+        annotations:
+          summary: >-
+            The IPC of {{ $labels.instance }} has fallen to {{ $value | humanizePercentage }} of its
+            past day's.
+          action: >-
+            See on the Host dashboard which top-down category grew, and on Workloads which cgroup's IPC
+            fell. Then look for a deployment or a new neighbour at that time.
+
+      - alert: PmustatdIpcBelowPeers
+        expr: quantile_over_time(0.5, instance:pmu_ipc_to_peers:ratio_rate1m[10m]) < 0.5
+        for: 30m
+        labels:
+          severity: info
+        annotations:
+          summary: >-
+            The IPC of {{ $labels.instance }} is {{ $value | humanizePercentage }} of that of the other
+            hosts with its CPU.
+          action: >-
+            Compare its top-down with a peer's on the Host dashboard. If they run the same work, check
+            NUMA placement, memory channels, huge pages and firmware settings.

@@ -1,0 +1,379 @@
+/* The tap of host/kernel_cgroup.h. Each entry point runs on the CPU that it accounts for, where none can
+ * interrupt another: both tracepoints have interrupts off, and a command is an IPI or has preemption off. */
+#include <linux/bpf.h>
+#include <stdbool.h>
+
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+
+#include "cgroup_maps.h"
+
+/* The kernel offers its tracepoints and bpf_perf_event_read_value() only to programs that declare this. */
+char compatibility[] SEC("license") = "GPL";
+
+/* The fields that we use. libbpf finds their offsets in the running kernel's BTF. */
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+struct kernfs_node {
+    const char *name;
+    __u64 id;
+};
+struct cgroup_subsys_state {
+    struct cgroup *cgroup;
+    struct cgroup_subsys_state *parent;
+};
+struct cgroup {
+    struct cgroup_subsys_state self;
+    struct kernfs_node *kn;
+};
+struct css_set {
+    struct cgroup *dfl_cgrp;
+};
+struct task_struct {
+    struct css_set *cgroups;
+};
+#pragma clang attribute pop
+
+enum {
+    NAMED_LEVELS = 32, /* a power of two; a deeper cgroup is taken for its ancestor at this level */
+    MAX_LEVELS = 256,
+    NAME_SIZE = 257, /* one more than a name takes, to tell when it is cut short */
+    /* The events are read one after another, so their intervals differ a little from the clock's. */
+    READ_SKEW_NS = 5000,
+    SHARE_BITS = 16,
+};
+
+struct scratch {
+    struct cgroup_tally interval, after_move;
+    const char *names[NAMED_LEVELS];
+    __u64 length; /* of the path, with its NUL */
+    volatile __u32 depth;
+    char path[CGROUP_PATH_SIZE + NAME_SIZE];
+};
+
+/* The loader sets the sizes that are missing. */
+struct {
+    __uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);
+    __type(key, __u32); /* CPU * CGROUP_MAX_EVENTS + index */
+    __type(value, __u32);
+} events SEC(".maps");
+
+struct {
+    __uint(type, BPF_MAP_TYPE_ARRAY);
+    __type(key, __u32);
+    __type(value, struct cpu_state);
+} cpus SEC(".maps");
+
+struct {
+    __uint(type, BPF_MAP_TYPE_HASH);
+    __type(key, struct tally_key);
+    __type(value, struct cgroup_tally);
+} tallies SEC(".maps");
+
+struct {
+    __uint(type, BPF_MAP_TYPE_HASH);
+    __type(key, struct tally_key);
+    __type(value, struct cgroup_path);
+} paths SEC(".maps");
+
+struct {
+    __uint(type, BPF_MAP_TYPE_ARRAY);
+    __uint(max_entries, 1);
+    __type(key, __u32);
+    __type(value, struct host_state);
+} host SEC(".maps");
+
+struct {
+    __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+    __uint(max_entries, 1);
+    __type(key, __u32);
+    __type(value, struct scratch);
+} scratches SEC(".maps");
+
+static __always_inline void *array_item(void *map, __u32 index)
+{
+    return bpf_map_lookup_elem(map, &index);
+}
+
+static __always_inline struct cpu_state *this_cpu(void)
+{
+    return array_item(&cpus, bpf_get_smp_processor_id());
+}
+
+static __always_inline struct cgroup *current_cgroup(void)
+{
+    return BPF_CORE_READ((struct task_struct *)bpf_get_current_task(), cgroups, dfl_cgrp);
+}
+
+/* The functions that are not static are verified once each, and not once for each turn of a loop. */
+
+/* Appends a name to the path. Returns 0, and leaves the path as it was, if it does not fit. */
+__noinline int append_name(__u32 index)
+{
+    struct scratch *scratch = array_item(&scratches, 0);
+    if (!scratch)
+        return 0;
+
+    __u64 start = scratch->length & (CGROUP_PATH_SIZE - 1);
+    long size = bpf_probe_read_kernel_str(scratch->path + start, NAME_SIZE, scratch->names[index % NAMED_LEVELS]);
+    if (size <= 0 || size >= NAME_SIZE || start + (__u64)size >= CGROUP_PATH_SIZE)
+        return 0;
+    if (start > 0)
+        scratch->path[(start - 1) & (CGROUP_PATH_SIZE - 1)] = '/';
+    scratch->length = start + (__u64)size;
+    return 1;
+}
+
+/* Writes the path of the CPU's cgroup to the scratch area. It is empty for one that is not below the root, as
+ * when the daemon sees only a container's part of the tree. Taking the path now, and not from the file
+ * system later, is what lets a job that lasts a millisecond have its name. */
+__noinline int write_path(void)
+{
+    const struct cpu_state *state = this_cpu();
+    struct scratch *scratch = array_item(&scratches, 0);
+    __u32 depth = 0;
+
+    if (!state || !scratch)
+        return 0;
+    struct cgroup *cgroup = (struct cgroup *)state->cgroup_address;
+    scratch->path[0] = '\0';
+    /* A cgroup that the running task was moved out of may have been freed since. */
+    if (BPF_CORE_READ(cgroup, kn, id) != state->cgroup_id)
+        return 0;
+    for (; BPF_CORE_READ(cgroup, kn, id) != state->root_id; depth++) {
+        scratch->names[depth % NAMED_LEVELS] = BPF_CORE_READ(cgroup, kn, name);
+        cgroup = BPF_CORE_READ(cgroup, self.parent, cgroup);
+        if (!cgroup || depth == MAX_LEVELS)
+            return 0;
+    }
+    /* Passing through memory makes the verifier forget the depth, so it checks the next loop only once. */
+    scratch->depth = depth;
+    depth = scratch->depth;
+    scratch->length = 0;
+    for (__u32 level = 0; level < NAMED_LEVELS && level < depth; level++)
+        if (!append_name(depth - 1 - level))
+            break;
+    if (scratch->length == 0)
+        scratch->path[0] = '\0';
+    return 0;
+}
+
+/* Reads a part, and writes what it did since the last reading to the scratch area. Part 0 comes first, since
+ * it may set the length of the interval. */
+__noinline int read_part(__u32 cpu, __u32 index)
+{
+    struct cpu_state *state = array_item(&cpus, cpu);
+    struct scratch *scratch = array_item(&scratches, 0);
+    struct bpf_perf_event_value value;
+
+    if (!state || !scratch)
+        return 0;
+    struct cpu_part *part = &state->parts[index % CGROUP_MAX_PARTS];
+    struct cgroup_tally *interval = &scratch->interval;
+    __u64 count = 0, enabled_ns = part->enabled_ns, running_ns = part->running_ns;
+
+    for (__u32 i = 0; i < CGROUP_MAX_EVENTS && i < part->n_events; i++) {
+        __u64 event = part->first_event + i;
+        if (event >= CGROUP_MAX_EVENTS)
+            break;
+        __u32 weight = state->weights[event];
+        if (bpf_perf_event_read_value(&events, cpu * CGROUP_MAX_EVENTS + event, &value, sizeof(value)) < 0) {
+            count = part->count;
+            running_ns = part->running_ns;
+            break;
+        }
+        count += value.counter * weight;
+        if (i > 0)
+            continue;
+        enabled_ns = value.enabled;
+        running_ns = value.running;
+        /* The group has been off all along, so the rest have not changed either. */
+        if (running_ns == part->running_ns) {
+            count = part->count;
+            break;
+        }
+    }
+
+    __u64 on_ns = running_ns - part->running_ns, due_ns = enabled_ns - part->enabled_ns;
+    if (index == 0 && state->anchored)
+        interval->ns = due_ns;
+    if (part->rotates && (due_ns == 0 || interval->ns > due_ns + READ_SKEW_NS))
+        due_ns = interval->ns;
+
+    struct cgroup_part_tally *result = &interval->parts[index % CGROUP_MAX_PARTS];
+    result->count = count - part->count;
+    result->missed_ns = (__s64)(due_ns - on_ns) > 0 ? due_ns - on_ns : 0;
+    result->missed_anchor = 0;
+    if (result->missed_ns > 0 && state->anchored) {
+        __u64 anchor = interval->parts[0].count;
+        result->missed_anchor =
+            on_ns == 0 ? anchor : (anchor * ((result->missed_ns << SHARE_BITS) / due_ns)) >> SHARE_BITS;
+    }
+    part->count = count;
+    part->enabled_ns = enabled_ns;
+    part->running_ns = running_ns;
+    return 0;
+}
+
+static __always_inline void end_interval(struct cpu_state *state, struct scratch *scratch)
+{
+    __u32 cpu = bpf_get_smp_processor_id();
+
+    if (!state->anchored) {
+        __u64 now_ns = bpf_ktime_get_ns();
+        scratch->interval.ns = now_ns - state->clock_ns;
+        state->clock_ns = now_ns;
+    }
+    for (__u32 i = 0; i < CGROUP_MAX_PARTS && i < state->n_parts; i++)
+        read_part(cpu, i);
+}
+
+/* Adds to a tally that other CPUs add to as well. */
+static __always_inline void add(__u64 *sum, __u64 amount)
+{
+    if (amount > 0)
+        __sync_fetch_and_add(sum, amount);
+}
+
+/* Makes the cgroup's first entries of this epoch. Returns false if there is no room. */
+static __always_inline bool start_tally(struct scratch *scratch, const struct tally_key *key)
+{
+    struct tally_key path_key = { .cgroup_id = key->cgroup_id, .epoch = key->epoch };
+
+    if (!bpf_map_lookup_elem(&paths, &path_key)) {
+        write_path();
+        /* Another CPU may be first, which is as good. */
+        bpf_map_update_elem(&paths, &path_key, scratch->path, BPF_NOEXIST);
+        if (!bpf_map_lookup_elem(&paths, &path_key))
+            return false;
+    }
+    return bpf_map_update_elem(&tallies, key, &scratch->interval, BPF_NOEXIST) == 0;
+}
+
+/* Gives the interval to the CPU's cgroup. */
+__noinline int tally_interval(void)
+{
+    const struct cpu_state *state = this_cpu();
+    struct scratch *scratch = array_item(&scratches, 0);
+
+    /* The root holds the idle tasks and the kernel's threads. No pattern matches it. */
+    if (!state || !scratch || state->cgroup_id == state->root_id || scratch->interval.ns == 0)
+        return 0;
+
+    const struct cgroup_tally *interval = &scratch->interval;
+    struct tally_key key = { .cgroup_id = state->cgroup_id, .epoch = state->epoch, .lane = state->lane };
+    struct cgroup_tally *tally = bpf_map_lookup_elem(&tallies, &key);
+    if (!tally) {
+        if (start_tally(scratch, &key))
+            return 0;
+        tally = bpf_map_lookup_elem(&tallies, &key);
+    }
+    if (!tally) {
+        struct host_state *whole = array_item(&host, 0);
+        if (whole)
+            add(&whole->lost_ns, interval->ns);
+        return 0;
+    }
+    add(&tally->ns, interval->ns);
+#pragma unroll
+    for (__u32 i = 0; i < CGROUP_MAX_PARTS; i++) {
+        if (i >= state->n_parts)
+            break;
+        add(&tally->parts[i].count, interval->parts[i].count);
+        add(&tally->parts[i].missed_ns, interval->parts[i].missed_ns);
+        add(&tally->parts[i].missed_anchor, interval->parts[i].missed_anchor);
+    }
+    return 0;
+}
+
+/* Takes out of the interval the share that has passed since a task was last moved between cgroups. */
+__noinline int split_at_move(void)
+{
+    const struct host_state *whole = array_item(&host, 0);
+    struct scratch *scratch = array_item(&scratches, 0);
+
+    if (!whole || !scratch)
+        return 0;
+    __u64 moved_ns = whole->moved_ns, since_ns = bpf_ktime_get_ns() - moved_ns, share = 0;
+    if (since_ns < scratch->interval.ns)
+        share = (since_ns << SHARE_BITS) / scratch->interval.ns;
+
+    __u64 *before = (__u64 *)&scratch->interval, *after = (__u64 *)&scratch->after_move;
+    for (__u32 i = 0; i < sizeof(struct cgroup_tally) / sizeof(__u64); i++) {
+        after[i] = (before[i] * share) >> SHARE_BITS;
+        before[i] -= after[i];
+    }
+    return 0;
+}
+
+/* Ends the interval and tallies it. `current_id` is the cgroup of the task that is running. */
+static __always_inline void account(struct cpu_state *state, __u64 current_id)
+{
+    struct scratch *scratch = array_item(&scratches, 0);
+    if (!scratch)
+        return;
+
+    end_interval(state, scratch);
+    if (current_id != state->cgroup_id) {
+        split_at_move();
+        tally_interval();
+        scratch->interval = scratch->after_move;
+        state->cgroup_id = current_id;
+        state->cgroup_address = (__u64)current_cgroup();
+    }
+    tally_interval();
+}
+
+SEC("tp_btf/sched_switch")
+int pmustatd_switch(__u64 *arguments)
+{
+    const struct task_struct *previous = (void *)arguments[1], *next = (void *)arguments[2];
+    const struct cgroup *next_cgroup = next->cgroups->dfl_cgrp;
+    __u64 previous_id = previous->cgroups->dfl_cgrp->kn->id, next_id = next_cgroup->kn->id;
+    struct cpu_state *state = this_cpu();
+
+    if (!state || !state->active || (previous_id == state->cgroup_id && next_id == state->cgroup_id))
+        return 0;
+    account(state, previous_id);
+    state->cgroup_id = next_id;
+    state->cgroup_address = (__u64)next_cgroup;
+    return 0;
+}
+
+/* A running task can change cgroups with no switch, and launchers move themselves in just that way. Without
+ * this, a new job would be charged for all that ran before it, up to a second of another cgroup's work. */
+SEC("tp_btf/cgroup_attach_task")
+int pmustatd_move(__attribute__((unused)) __u64 *arguments)
+{
+    struct host_state *whole = array_item(&host, 0);
+    struct cpu_state *state = this_cpu();
+    __u64 current_id = bpf_get_current_cgroup_id();
+
+    if (whole)
+        whole->moved_ns = bpf_ktime_get_ns();
+    if (state && state->active && current_id != state->cgroup_id)
+        account(state, current_id);
+    return 0;
+}
+
+/* Attached to nothing: the daemon runs it with BPF_PROG_TEST_RUN, which tp_btf programs do not offer. */
+SEC("raw_tp")
+int pmustatd_flush(__u64 *arguments)
+{
+    struct cpu_state *state = this_cpu();
+    struct scratch *scratch = array_item(&scratches, 0);
+    __u64 command = arguments[0], current_id = bpf_get_current_cgroup_id();
+
+    if (!state || !scratch)
+        return 0;
+    if (command == COMMAND_START) {
+        end_interval(state, scratch);
+        state->cgroup_id = current_id;
+        state->cgroup_address = (__u64)current_cgroup();
+        state->active = true;
+    } else if (state->active) {
+        account(state, current_id);
+        state->active = command != COMMAND_STOP;
+    }
+    state->epoch = (__u32)arguments[1];
+    return 0;
+}

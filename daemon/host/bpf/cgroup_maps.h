@@ -1,0 +1,40 @@
+/* cgroup_maps.h: the keys and values that the BPF program shares with its loader. */
+#pragma once
+#include "pmustatd/host/cgroup_tally.h"
+
+/* The first argument of pmustatd_flush(). The second is the epoch to go on with. */
+enum { COMMAND_START, COMMAND_FLUSH, COMMAND_STOP };
+
+/* Each collection begins a new epoch on every CPU, and then takes the entries of earlier ones out of the
+ * maps. Nothing adds to those any more, so no count is lost, and a cgroup that is gone leaves nothing. */
+struct tally_key {
+    __u64 cgroup_id;
+    __u32 epoch;
+    __u32 lane; /* 0 in the map of paths */
+};
+
+struct cgroup_path {
+    char text[CGROUP_PATH_SIZE];
+};
+
+struct cpu_part {
+    __u32 first_event, n_events, rotates, unused;
+    __u64 count, enabled_ns, running_ns; /* at the last reading */
+};
+
+/* Only the CPU itself writes to this while it is active. */
+struct cpu_state {
+    __u32 active, epoch;
+    __u64 cgroup_id, cgroup_address; /* whose interval this is */
+    __u64 clock_ns;
+    __u64 root_id;
+    __u32 lane, anchored, n_parts, unused;
+    struct cpu_part parts[CGROUP_MAX_PARTS];
+    __u32 weights[CGROUP_MAX_EVENTS];
+    char gap[64]; /* keeps the next CPU off our cache lines */
+};
+
+struct host_state {
+    __u64 lost_ns;  /* CPU time for which the maps had no room */
+    __u64 moved_ns; /* when a task was last moved between cgroups */
+};

@@ -1,0 +1,65 @@
+#include "pmustatd/plan/reason.h"
+
+#include <errno.h>
+
+static const struct {
+    const char *name, *meaning, *fix;
+} reasons[] = {
+    [REASON_OK] = { "ok", "It is measured.", "Nothing to do." },
+    [REASON_STARTING] = { "starting", "Its first measurement is under way.", "Wait a second." },
+    [REASON_NOT_SCHEDULED] = { "not_scheduled", "Another program holds the counters that it needs.",
+                               "Stop that program, or wait for it: counting returns by itself." },
+    [REASON_IMPLAUSIBLE] = { "implausible", "The PMU gave counts that cannot be true.",
+                             "In a virtual machine, have the hypervisor pass the PMU through." },
+    [REASON_UNSUPPORTED_EVENT] = { "unsupported_event", "This CPU or kernel lacks an event that it needs.",
+                                   "Choose another from 'pmustatd list', or limit it with 'match:'." },
+    [REASON_UNSUPPORTED_CPU] = { "unsupported_cpu", "This CPU cannot measure it, or we do not know how.",
+                                 "The example configs have the nearest thing for such CPUs." },
+    [REASON_NO_CPUS] = { "no_cpus", "No CPU that could count it is both chosen and online.",
+                         "Check 'cpus:' in the config." },
+    [REASON_OPEN_FAILED] = { "open_failed", "The kernel would not open or read one of its events.",
+                             "The log has the kernel's answer. It is tried again by itself." },
+    [REASON_FD_LIMIT] = { "fd_limit", "The limit on open files is too low.",
+                          "Raise LimitNOFILE= or 'ulimit -n' to the number in the log, and restart." },
+    [REASON_NOT_PERMITTED] = { "not_permitted", "The daemon is not allowed to count it.",
+                               "'pmustatd doctor' names the missing permission. Grant it, and restart." },
+    [REASON_NO_PMU] = { "no_pmu", "The kernel shows no PMU that could count it.",
+                        "In a virtual machine, turn on the virtual PMU." },
+    [REASON_PAUSED] = { "paused", "The counters are lent to another program.",
+                        "Counting returns when every 'pmustatd pause' has ended." },
+};
+
+const char *reason_name(enum reason reason)
+{
+    return reasons[reason].name;
+}
+
+const char *reason_meaning(enum reason reason)
+{
+    return reasons[reason].meaning;
+}
+
+const char *reason_fix(enum reason reason)
+{
+    return reasons[reason].fix;
+}
+
+enum reason reason_from_open_error(int error)
+{
+    switch (-error) {
+    case EACCES:
+    case EPERM:
+    case ENOSYS: /* what some seccomp filters answer */
+        return REASON_NOT_PERMITTED;
+    case ENOENT:
+    case EINVAL:
+    case EOPNOTSUPP:
+    case E2BIG:
+        return REASON_UNSUPPORTED_EVENT;
+    case EMFILE:
+    case ENFILE:
+        return REASON_FD_LIMIT;
+    default:
+        return REASON_OPEN_FAILED;
+    }
+}

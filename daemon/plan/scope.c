@@ -1,0 +1,70 @@
+/* scope.c: `match:` and `when:`, and the spelling of events that are meant for other CPUs. */
+#include <stdio.h>
+#include <string.h>
+
+#include "pmustatd/event/cpus.h"
+#include "pmustatd/plan/binder.h"
+
+double binder_constant(const struct binder *binder, enum formula_name_kind kind)
+{
+    const struct machine *machine = resolver_machine(binder->binding->resolver);
+    const struct pmu *pmu = binder->core->type->pmu;
+    const struct cpu_identity *identity = pmu ? &pmu->identity : &machine->identity;
+
+    if (kind == FORMULA_SMT_ON)
+        return machine->smt_on;
+    if (identity->arch == CPU_ARCH_ARM64)
+        return 16 * ((identity->midr >> 20) & 0xf) + (identity->midr & 0xf);
+    return identity->stepping;
+}
+
+bool binder_in_scope(const struct binder *binder, const struct config_scope *scope)
+{
+    bool matches = scope->n_match == 0;
+
+    for (size_t i = 0; i < scope->n_match && !matches; i++)
+        matches = cpu_pattern_matches(scope->match[i].text, binder->core->type);
+    if (!matches || !scope->when)
+        return matches;
+
+    double values[FORMULA_MAX_NAMES] = { 0 }, result = 0;
+    for (size_t i = 0; i < formula_n_names(scope->when); i++)
+        values[i] = binder_constant(binder, formula_name(scope->when, i)->kind);
+    return formula_eval(scope->when, values, &result) && result != 0;
+}
+
+static bool is_fatal(int error)
+{
+    return error == -EINVAL || error == -ENOMEM;
+}
+
+static int resolve_on_described_cpu(const struct config *config, const char *pattern, const char *spec,
+                                    struct event *ret, struct error *err)
+{
+    CLEANUP(machine_freep) struct machine *machine = NULL;
+    CLEANUP(resolver_freep) struct resolver *resolver = NULL;
+    char cpu[128];
+
+    (void)snprintf(cpu, sizeof(cpu), "%.*s", (int)strcspn(pattern, "/"), pattern);
+    int r = cpu_describe(cpu, &machine, err);
+    if (r == 0)
+        r = resolver_new(machine, config->catalogs, config->n_catalogs, &resolver, err);
+    if (r < 0)
+        return r == -ENOMEM ? r : -EINVAL;
+    r = -EINVAL;
+    for (size_t i = 0; i < resolver_n_core_types(resolver) && r == -EINVAL; i++)
+        r = event_resolve(resolver, resolver_core_type(resolver, i), spec, ret, err);
+    ret->pmu = NULL; /* it goes with the machine */
+    return r;
+}
+
+int binder_check_spelling(const struct binder *binder, const struct config_scope *scope, const char *spec,
+                          struct event *ret, struct error *err)
+{
+    int r = event_resolve(binder->binding->resolver, binder->core->type, spec, ret, err);
+
+    /* What is too wide or unknown here may be right there: AMD's event codes have 12 bits, Intel's 8. */
+    for (size_t i = 0; i < scope->n_match && r == -EINVAL; i++)
+        r = resolve_on_described_cpu(binder->config, scope->match[i].text, spec, ret, err);
+    return is_fatal(r) ? r : 0;
+}

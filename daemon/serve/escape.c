@@ -1,0 +1,95 @@
+#include "pmustatd/serve/escape.h"
+
+#include <string.h>
+
+#define REPLACEMENT_CHARACTER "\xef\xbf\xbd"
+
+/* The length of the character at `text`, or 0 if it is not well-formed (Unicode, table 3-7). */
+static size_t character_length(const unsigned char *text)
+{
+    const unsigned char lead = text[0];
+
+    if (lead < 0x80)
+        return 1;
+    if (lead < 0xc2 || lead > 0xf4)
+        return 0;
+
+    size_t length = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
+    unsigned lowest = lead == 0xe0 ? 0xa0 : lead == 0xf0 ? 0x90 : 0x80;
+    unsigned highest = lead == 0xed ? 0x9f : lead == 0xf4 ? 0x8f : 0xbf;
+    if (text[1] < lowest || text[1] > highest)
+        return 0;
+    for (size_t i = 2; i < length; i++) {
+        if ((text[i] & 0xc0) != 0x80)
+            return 0;
+    }
+    return length;
+}
+
+static bool is_control(const unsigned char *character)
+{
+    return character[0] < ' ' || character[0] == 0x7f || (character[0] == 0xc2 && character[1] < 0xa0);
+}
+
+/* NULL if the character stands for itself. */
+static const char *spelling(unsigned char character, enum escape where)
+{
+    const bool exposition = where == ESCAPE_QUOTED || where == ESCAPE_HELP, html = where == ESCAPE_HTML;
+
+    switch (character) {
+    case '\\':
+        return exposition ? "\\\\" : NULL;
+    case '\n':
+        return exposition ? "\\n" : NULL;
+    case '"':
+        return where == ESCAPE_QUOTED ? "\\\"" : html ? "&quot;" : NULL;
+    case '\'':
+        return html ? "&#39;" : NULL;
+    case '&':
+        return html ? "&amp;" : NULL;
+    case '<':
+        return html ? "&lt;" : NULL;
+    case '>':
+        return html ? "&gt;" : NULL;
+    default:
+        return NULL;
+    }
+}
+
+/* Returns the number of bytes that it has dealt with. */
+static size_t append_character(struct buffer *out, const unsigned char *text, enum escape where)
+{
+    static const char hex[] = "0123456789abcdef";
+    const bool for_people = where == ESCAPE_HTML || where == ESCAPE_TERMINAL;
+    const size_t length = character_length(text);
+
+    if (length == 0 || (for_people && is_control(text))) {
+        buffer_add(out, REPLACEMENT_CHARACTER);
+        buffer_append(out, (char[]){ hex[*text >> 4], hex[*text & 15] }, 2);
+        return 1;
+    }
+    if (length == 3 && memcmp(text, REPLACEMENT_CHARACTER, 3) == 0)
+        buffer_add(out, REPLACEMENT_CHARACTER);
+
+    const char *spelt = spelling(*text, where);
+    if (spelt)
+        buffer_add(out, spelt);
+    else
+        buffer_append(out, text, length);
+    return length;
+}
+
+void escape_append(struct buffer *out, const char *text, enum escape where)
+{
+    const unsigned char *next = (const unsigned char *)text;
+
+    while (*next) {
+        size_t n_plain = 0;
+        while (next[n_plain] >= ' ' && next[n_plain] < 0x7f && !spelling(next[n_plain], where))
+            n_plain++;
+        buffer_append(out, next, n_plain);
+        next += n_plain;
+        if (*next)
+            next += append_character(out, next, where);
+    }
+}

@@ -1,0 +1,110 @@
+#include "pmustatd/serve/exposition.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "pmustatd/serve/escape.h"
+#include "pmustatd/serve/number.h"
+
+static const struct labels no_labels;
+static const struct labels build_labels = { .items = { { "version", PMUSTATD_VERSION } }, .n = 1 };
+
+static void add_heading(struct buffer *out, const struct metric_family *family, enum exposition_format format)
+{
+    static const char suffix[] = "_total";
+    const size_t suffix_length = sizeof(suffix) - 1;
+    const char *type = family->type == METRIC_COUNTER ? " counter\n" : " gauge\n";
+    size_t length = strlen(family->name);
+
+    /* OpenMetrics names a counter without the suffix of its samples, and has no counter that lacks it. */
+    if (format == EXPOSITION_OPENMETRICS && family->type == METRIC_COUNTER) {
+        if (length > suffix_length && strcmp(family->name + length - suffix_length, suffix) == 0)
+            length -= suffix_length;
+        else
+            type = " unknown\n";
+    }
+    buffer_add(out, "# HELP ");
+    buffer_append(out, family->name, length);
+    buffer_add(out, " ");
+    escape_append(out, family->help, format == EXPOSITION_OPENMETRICS ? ESCAPE_QUOTED : ESCAPE_HELP);
+    buffer_add(out, "\n# TYPE ");
+    buffer_append(out, family->name, length);
+    buffer_add(out, type);
+}
+
+static void add_labels(struct buffer *out, const struct labels *labels, bool first)
+{
+    for (size_t i = 0; i < labels->n; i++) {
+        buffer_add(out, first && i == 0 ? "{" : "\",");
+        buffer_add(out, labels->items[i].name);
+        buffer_append(out, "=\"", 2);
+        escape_append(out, labels->items[i].value, ESCAPE_QUOTED);
+    }
+}
+
+static void add_sample(struct buffer *out, const char *name, const struct sample *sample)
+{
+    char value[NUMBER_MAX_LENGTH + 1];
+    size_t length = number_format(sample->value, value);
+
+    value[length++] = '\n';
+    buffer_add(out, name);
+    add_labels(out, sample->place, true);
+    add_labels(out, sample->labels, sample->place->n == 0);
+    buffer_add(out, sample->place->n + sample->labels->n > 0 ? "\"} " : " ");
+    buffer_append(out, value, length);
+}
+
+static void add_daemon_families(struct buffer *out, bool paused, const struct daemon_facts *facts,
+                                enum exposition_format format)
+{
+    const struct process_usage *usage = &facts->usage;
+    const struct {
+        const char *name, *help;
+        enum metric_type type;
+        const struct labels *labels;
+        double value;
+    } series[] = {
+        { "pmustatd_build_info", "The version of pmustatd.", METRIC_GAUGE, &build_labels, 1 },
+        { "pmustatd_config_last_reload_successful", "0 if the last reload failed and the old config goes on.",
+          METRIC_GAUGE, &no_labels, facts->last_reload_successful },
+        { "pmustatd_paused", "1 while the counters are lent to another program.", METRIC_GAUGE, &no_labels,
+          paused },
+        { "process_cpu_seconds_total", "User and system CPU time of the daemon.", METRIC_COUNTER, &no_labels,
+          usage->cpu_seconds },
+        { "process_max_fds", "The daemon's limit on open files.", METRIC_GAUGE, &no_labels, usage->max_fds },
+        { "process_open_fds", "Files that the daemon has open, counters included.", METRIC_GAUGE, &no_labels,
+          usage->open_fds },
+        { "process_resident_memory_bytes", "Resident memory of the daemon.", METRIC_GAUGE, &no_labels,
+          usage->resident_bytes },
+        { "process_start_time_seconds", "When the daemon started, in Unix time.", METRIC_GAUGE, &no_labels,
+          usage->start_time_seconds },
+        { "process_virtual_memory_bytes", "Virtual memory of the daemon.", METRIC_GAUGE, &no_labels,
+          usage->virtual_bytes },
+    };
+
+    for (size_t i = 0; i < ARRAY_LEN(series); i++) {
+        const struct metric_family family = { .name = series[i].name,
+                                              .help = series[i].help,
+                                              .type = series[i].type };
+        if (isnan(series[i].value))
+            continue;
+        add_heading(out, &family, format);
+        add_sample(out, family.name, &(struct sample){ &no_labels, series[i].labels, series[i].value });
+    }
+}
+
+void exposition_render(const struct snapshot *snapshot, const struct daemon_facts *facts,
+                       enum exposition_format format, struct buffer *out)
+{
+    for (size_t i = 0; i < snapshot->n_families; i++) {
+        const struct sample_family *family = &snapshot->families[i];
+
+        add_heading(out, family->family, format);
+        for (size_t j = 0; j < family->n_samples; j++)
+            add_sample(out, family->family->name, &family->samples[j]);
+    }
+    add_daemon_families(out, snapshot->paused, facts, format);
+    if (format == EXPOSITION_OPENMETRICS)
+        buffer_add(out, "# EOF\n");
+}

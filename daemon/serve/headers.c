@@ -1,0 +1,167 @@
+#include "pmustatd/serve/headers.h"
+
+#include <ctype.h>
+#include <gnutls/gnutls.h>
+#include <string.h>
+#include <strings.h>
+
+enum { QUALITY_UNLISTED = -1, QUALITY_FULL = 1000 };
+
+struct span {
+    const char *start, *end;
+};
+
+static struct span trim(struct span span, const char *unwanted)
+{
+    while (span.start < span.end && strchr(unwanted, span.start[0]))
+        span.start++;
+    while (span.start < span.end && strchr(unwanted, span.end[-1]))
+        span.end--;
+    return span;
+}
+
+/* Takes from `rest` what comes before the next separator that is not in a quoted string. */
+static struct span take_until(struct span *rest, char separator)
+{
+    struct span part = { rest->start, rest->start };
+
+    for (bool quoted = false; part.end < rest->end && (quoted || *part.end != separator); part.end++) {
+        if (*part.end == '"')
+            quoted = !quoted;
+        else if (quoted && *part.end == '\\' && part.end + 1 < rest->end)
+            part.end++;
+    }
+    rest->start = part.end < rest->end ? part.end + 1 : rest->end;
+    return trim(part, " \t");
+}
+
+static bool span_is(struct span span, const char *word)
+{
+    const size_t length = (size_t)(span.end - span.start);
+    return length == strlen(word) && strncasecmp(span.start, word, length) == 0;
+}
+
+/* In thousandths, which is all the precision that RFC 9110 allows. What is not a number counts as 0. */
+static int parse_quality(struct span text)
+{
+    const struct span whole = take_until(&text, '.');
+    int quality = 0;
+
+    if (span_is(whole, "1"))
+        return QUALITY_FULL;
+    if (!span_is(whole, "0") && !span_is(whole, ""))
+        return 0;
+    for (int weight = 100; text.start < text.end && isdigit((unsigned char)*text.start); weight /= 10)
+        quality += weight * (*text.start++ - '0');
+    return quality;
+}
+
+/* The best quality with which a header lists `name`, leaving out entries for another version. */
+static int quality_of(const char *header, const char *name, const char *version)
+{
+    int best = QUALITY_UNLISTED;
+
+    if (!header)
+        return best;
+    for (struct span rest = { header, header + strlen(header) }; rest.start < rest.end;) {
+        struct span entry = take_until(&rest, ',');
+        bool matches = span_is(take_until(&entry, ';'), name);
+        int quality = QUALITY_FULL;
+
+        while (matches && entry.start < entry.end) {
+            struct span parameter = take_until(&entry, ';');
+            const struct span key = take_until(&parameter, '='), value = trim(parameter, " \t\"");
+            if (span_is(key, "q"))
+                quality = parse_quality(value);
+            else if (version && span_is(key, "version"))
+                matches = span_is(value, version);
+        }
+        if (matches && quality > best)
+            best = quality;
+    }
+    return best;
+}
+
+static bool beats_plain_text(const char *accept, int quality, const char *text_version)
+{
+    if (quality <= 0)
+        return false;
+
+    int text = quality_of(accept, "text/plain", text_version);
+    if (text == QUALITY_UNLISTED)
+        text = quality_of(accept, "text/*", NULL);
+    if (text == QUALITY_UNLISTED)
+        text = quality_of(accept, "*/*", NULL);
+    return quality >= text;
+}
+
+bool header_prefers_openmetrics(const char *accept)
+{
+    return beats_plain_text(accept, quality_of(accept, "application/openmetrics-text", "1.0.0"), "0.0.4");
+}
+
+bool header_prefers_html(const char *accept)
+{
+    return beats_plain_text(accept, quality_of(accept, "text/html", NULL), NULL);
+}
+
+bool header_allows_gzip(const char *accept_encoding)
+{
+    int gzip = quality_of(accept_encoding, "gzip", NULL);
+
+    if (gzip == QUALITY_UNLISTED)
+        gzip = quality_of(accept_encoding, "*", NULL);
+    return gzip > 0 && gzip >= quality_of(accept_encoding, "identity", NULL);
+}
+
+const char *header_basic_credentials(const char *authorization,
+                                     char storage[static CREDENTIALS_MAX_LENGTH + 1])
+{
+    static const char scheme[] = "Basic ";
+    gnutls_datum_t decoded = { 0 };
+    char *colon = NULL;
+
+    if (!authorization || strncasecmp(authorization, scheme, strlen(scheme)) != 0)
+        return NULL;
+
+    const struct span token = trim((struct span){ authorization + strlen(scheme), strchr(authorization, 0) }, " ");
+    const gnutls_datum_t encoded = { (unsigned char *)token.start, (unsigned)(token.end - token.start) };
+    if (gnutls_base64_decode2(&encoded, &decoded) < 0)
+        return NULL;
+    if (decoded.size > 0 && decoded.size <= CREDENTIALS_MAX_LENGTH && !memchr(decoded.data, 0, decoded.size)) {
+        memcpy(storage, decoded.data, decoded.size);
+        storage[decoded.size] = '\0';
+        colon = strchr(storage, ':');
+    }
+    gnutls_free(decoded.data);
+    if (!colon)
+        return NULL;
+    *colon = '\0';
+    return colon + 1;
+}
+
+bool request_can_start_with(const char *bytes, size_t length)
+{
+    static const char version[] = " HTTP/1.";
+    const size_t version_length = sizeof(version); /* with its last digit */
+    const char *const end = bytes + length;
+
+    while (bytes < end && (*bytes == '\r' || *bytes == '\n'))
+        bytes++;
+
+    const char *next = bytes;
+    while (next < end && (isalpha((unsigned char)*next) || *next == '-'))
+        next++;
+    if (next == end)
+        return true;
+    if (next == bytes || *next != ' ')
+        return false;
+
+    const char *const target = next + 1;
+    while (next < end && !iscntrl((unsigned char)*next))
+        next++;
+    if (next == end)
+        return true;
+    return (*next == '\r' || *next == '\n') && (size_t)(next - target) > version_length &&
+           memcmp(next - version_length, version, version_length - 1) == 0;
+}

@@ -1,0 +1,188 @@
+"""The service from the .deb, under a real systemd, at Debian's perf_event_paranoid of 3."""
+import re
+
+import pytest
+
+from harness import Qemu
+from harness.doctor import Findings
+from harness.package import build_deb
+
+CAP_SYS_ADMIN, CAP_PERFMON = 1 << 21, 1 << 38
+
+SCENARIO = """
+    config=/etc/pmustatd/pmustatd.yaml
+    show() { systemctl show --value -p "$1" pmustatd.service; }
+    is() { [ "$(show "$1")" = "$2" ]; }
+    process_status() { cat "/proc/$(show MainPID)/status"; }
+    as() { as_user=$1 && shift && /usr/bin/setpriv --reuid "$as_user" --regid "$as_user" --clear-groups "$@"; }
+    install_deb() { /usr/bin/dpkg --force-confold --install pmustatd.deb; }
+    journal() { journalctl --sync && journalctl -o cat "$@"; }
+    settled() { wait_until get /-/ready; }
+
+    record paranoid cat /proc/sys/kernel/perf_event_paranoid
+    record install install_deb
+    record enabled systemctl is-enabled pmustatd.service pmustatd.socket
+    settled
+    scrape started
+    record started-process process_status
+    record started-status show StatusText
+    record score systemd-analyze security --threshold=20 pmustatd.service
+
+    printf 'groups: [{name: mine, events: [minor-faults]}]\\n' >$config
+    record good-reload systemctl reload pmustatd
+    settled
+    scrape reloaded
+    cp $config good.yaml
+    echo 'slise: 1s' >$config
+    record bad-reload systemctl reload pmustatd
+    scrape refused
+    record refused-state show ActiveState
+    record errors journal -u pmustatd -p err
+    cp good.yaml $config
+
+    record stranger as 4343 pmustatd pause -- true
+    groupadd -g 4242 profilers
+    echo 'ARGS="--control.group profilers"' >/etc/default/pmustatd
+    mkdir /etc/systemd/system/pmustatd.service.d
+    printf '[Service]\\nWatchdogSec=8\\nRestartSec=0\\n' >/etc/systemd/system/pmustatd.service.d/quick.conf
+    record old-pid show MainPID
+    record upgrade install_deb
+    record new-pid show MainPID
+    record kept-config cmp good.yaml $config
+    record member as 4242 pmustatd pause -- wget -q -O - http://127.0.0.1:$PORT/metrics
+
+    sleep 10
+    record restarts-when-healthy show NRestarts
+    kill -STOP "$(show MainPID)"
+    wait_until is NRestarts 1
+    settled
+    scrape revived
+    record watchdog-log journal -u pmustatd
+    systemctl stop pmustatd
+    record stopped systemctl show -p Result -p ExecMainStatus -p ActiveState pmustatd
+    record leftovers ls /run/pmustatd
+
+    for action in SIGSYS:kill EPERM:EPERM; do
+        printf '[Service]\\nType=oneshot\\nSystemCallFilter=@system-service\\nSystemCallErrorNumber=%s\\n%s\\n' \\
+            "${action#*:}" 'ExecStart=/usr/bin/pmustatd doctor
+    StandardOutput=truncate:/run/findings' >"/etc/systemd/system/doctor-${action%:*}.service"
+        systemctl start "doctor-${action%:*}" || true
+        record "doctor-${action%:*}" cat /run/findings
+    done
+    record doctor-perfmon as 4343 --inh-caps +perfmon --ambient-caps +perfmon pmustatd doctor
+
+    echo 2 >/proc/sys/kernel/perf_event_paranoid
+    systemctl enable --now pmustatd.socket
+    record before-activation show ActiveState
+    settled
+    record activated-reload systemctl reload pmustatd
+    settled
+    scrape activated
+    record activated-process process_status
+    record doctor-namespace /usr/bin/unshare --map-root-user pmustatd doctor
+
+    record remove /usr/bin/dpkg --remove pmustatd
+    record removed get /-/healthy
+    record config-after-remove ls $config
+    record purge /usr/bin/dpkg --purge pmustatd
+    rm -r /etc/systemd/system/pmustatd.service.d
+    record after-purge find /etc /usr /var/lib/systemd -name 'pmustatd*'
+"""
+
+
+@pytest.fixture(scope="module")
+def seen(tmp_path_factory):
+    return Qemu("amd64", systemd=True).run(SCENARIO, {"pmustatd.deb": build_deb(tmp_path_factory.mktemp("deb"))})
+
+
+def field(process_status, name):
+    return re.search(rf"^{name}:\s+(\w+)", process_status, re.MULTILINE)[1]
+
+
+def capabilities(process_status):
+    return {int(field(process_status, f"Cap{kind}"), 16) for kind in ("Inh", "Prm", "Eff", "Amb")}
+
+
+def counts(metrics, event="page-faults"):
+    return metrics.label_values("pmu_events_total", "cpu", event=event) == {"0", "1"}
+
+
+def test_installing_starts_it_as_a_dynamic_user(seen):
+    assert seen.output("paranoid") == "3\n"
+    seen.output("install")
+    assert seen["enabled"].output.split() == ["enabled", "disabled"]
+    assert counts(seen.scrape("started"))
+    assert seen.scrape("started").reason("ipc") == "no_pmu"
+    assert 61184 <= int(field(seen.output("started-process"), "Uid")) <= 65519
+    assert re.match(r"Serving .* for 2 CPUs; absent: .*ipc \(no_pmu\)", seen.output("started-status"))
+    assert seen["score"].status == 0, seen["score"].output
+
+
+def test_sys_admin_is_kept_only_where_it_is_needed(seen):
+    assert capabilities(seen.output("started-process")) == {CAP_PERFMON | CAP_SYS_ADMIN}
+    assert capabilities(seen.output("activated-process")) == {CAP_PERFMON}
+
+
+def test_reloads(seen):
+    seen.output("good-reload")
+    assert counts(seen.scrape("reloaded"), "minor-faults")
+    assert not seen.scrape("reloaded").fallen_since(seen.scrape("started"))
+
+
+def test_bad_reload_fails_visibly_and_changes_nothing(seen):
+    assert seen["bad-reload"].status != 0
+    assert seen.output("refused-state") == "active\n"
+    assert seen.scrape("refused").value("pmustatd_config_last_reload_successful") == 0
+    assert counts(seen.scrape("refused"), "minor-faults")
+    assert re.search(r"^reload failed.*/etc/pmustatd/pmustatd.yaml:1:1: .*slise", seen.output("errors"), re.M)
+    assert "listening on" not in seen.output("errors")
+
+
+def test_upgrade_restarts_it_and_keeps_the_config(seen):
+    seen.output("upgrade")
+    seen.output("kept-config")
+    assert int(seen.output("new-pid")) not in (0, int(seen.output("old-pid")))
+
+
+def test_group_may_pause_and_others_may_not(seen):
+    assert seen["stranger"].status == 1 and "obeys only root" in seen["stranger"].output
+    assert seen.scrape("member").value("pmustatd_paused") == 1
+
+
+def test_watchdog_restarts_a_stopped_daemon_and_no_other(seen):
+    assert seen.output("restarts-when-healthy") == "0\n"
+    assert seen.output("watchdog-log").count("Watchdog timeout") == 1
+    assert counts(seen.scrape("revived"))
+
+
+def test_stops_cleanly(seen):
+    assert set(seen.output("stopped").split()) == {"Result=success", "ExecMainStatus=0", "ActiveState=inactive"}
+    assert seen["leftovers"].status != 0
+
+
+def test_scrape_starts_it_through_the_socket(seen):
+    assert seen.output("before-activation") == "inactive\n"
+    seen.output("activated-reload")
+    assert counts(seen.scrape("activated"), "minor-faults")
+
+
+def test_remove_stops_it_and_purge_leaves_nothing(seen):
+    seen.output("remove")
+    assert seen["removed"].status != 0
+    seen.output("config-after-remove")
+    seen.output("purge")
+    assert seen.output("after-purge") == ""
+
+
+@pytest.mark.parametrize("action", ["SIGSYS", "EPERM"])
+def test_doctor_finds_a_seccomp_filter(seen, action):
+    findings = Findings(seen.output(f"doctor-{action}"), 1)
+    assert findings.problems == ["seccomp", "core PMU"]
+    assert "SystemCallFilter=perf_event_open" in findings["seccomp"].fix
+
+
+@pytest.mark.parametrize("name, fix", [("perfmon", "grant CAP_SYS_ADMIN"), ("namespace", "user namespace")])
+def test_doctor_finds_capabilities_that_do_not_count(seen, name, fix):
+    findings = Findings(seen[f"doctor-{name}"].output, seen[f"doctor-{name}"].status)
+    assert findings.problems == ["capabilities", "core PMU"]
+    assert fix in findings["capabilities"].fix

@@ -1,0 +1,1 @@
+from harness.privileges import public_binary  # noqa: F401
