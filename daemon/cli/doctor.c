@@ -48,7 +48,7 @@ static void check_isolated_cpus(struct doctor *doctor)
     CLEANUP(buffer_release) struct buffer text = { 0 };
     struct cpulist isolated, counted;
 
-    topology_isolated(&isolated);
+    (void)topology_isolated(&isolated);
     counted = isolated;
     cpulist_intersect(&counted, &doctor->cpus);
     cpulist_format(cpulist_size(&counted) > 0 ? &counted : &isolated, &text);

@@ -103,7 +103,7 @@ void engine_open_site(struct engine *engine, struct site *site)
     }
     site_open(site, engine->config->multiplex == MULTIPLEX_KERNEL);
     if (engine->cgroups)
-        cgroups_watch(engine->cgroups, site);
+        cgroups_watch(engine->cgroups, site, engine->counts);
     engine_hurry(engine, site);
 }
 
@@ -191,7 +191,7 @@ void engine_attach_cgroups(struct engine *engine, struct cgroups *cgroups)
     engine->cgroups = cgroups;
     for (size_t i = 0; i < engine->n_sites && cgroups; i++) {
         if (engine->sites[i].open)
-            cgroups_watch(cgroups, &engine->sites[i]);
+            cgroups_watch(cgroups, &engine->sites[i], engine->counts);
     }
 }
 

@@ -86,7 +86,7 @@ static int allocate(struct report *report)
     report->group_labels = ARENA_NEW(arena, struct labels *, binding->n_domains);
     report->core_type_labels = ARENA_NEW(arena, struct labels *, binding->n_domains);
     report->omission_labels = ARENA_NEW(arena, struct labels, binding->n_omissions);
-    report->metrics = ARENA_NEW(arena, struct metric_status, binding->n_subjects + 1);
+    report->metrics = ARENA_NEW(arena, struct metric_status, binding->n_subjects + CGROUPS_MAX_STATUSES);
     return report->scratch.rates && report->scratch.counts && report->metric_labels && report->status_labels &&
                    report->group_labels && report->core_type_labels && report->omission_labels && report->metrics
                ? 0
@@ -224,7 +224,6 @@ static void add_domain(struct report *report, size_t index, struct group_status 
 
 static void add_subjects(struct report *report)
 {
-    const struct cgroups *cgroups = report->engine->cgroups;
     size_t n_metrics = 0;
 
     for (size_t i = 0; i < report->availability.n_subjects; i++) {
@@ -239,12 +238,20 @@ static void add_subjects(struct report *report)
                           subject->reason != availability_of_preset(&report->availability, "system")))
             report->metrics[n_metrics++] = (struct metric_status){ subject->name, subject->reason, subject->detail };
     }
-    if (cgroups) {
-        report->metrics[n_metrics] = cgroups_status(cgroups);
-        report->cgroups_labels = one_label("metric", report->metrics[n_metrics].name);
-        add_status(report, &metric_available_family, &report->cgroups_labels, report->metrics[n_metrics++].reason);
-    }
     report->snapshot.n_metrics = n_metrics;
+}
+
+static void add_cgroups(struct report *report)
+{
+    const struct engine *engine = report->engine;
+    struct metric_status *statuses = &report->metrics[report->snapshot.n_metrics];
+    const size_t n = cgroups_report(engine->cgroups, engine->sites, engine->n_sites, statuses, &report->samples);
+
+    report->snapshot.n_metrics += n;
+    for (size_t i = 0; i < n; i++) {
+        report->cgroups_labels[i] = one_label("metric", statuses[i].name);
+        add_status(report, &metric_available_family, &report->cgroups_labels[i], statuses[i].reason);
+    }
 }
 
 int report_make(struct report *report, uint64_t n_rejected)
@@ -263,7 +270,7 @@ int report_make(struct report *report, uint64_t n_rejected)
     for (size_t i = 0; i < engine->ledger.n_rows; i++)
         add_row(report, &engine->ledger.rows[i]);
     if (engine->cgroups)
-        cgroups_add_samples(engine->cgroups, &report->samples);
+        add_cgroups(report);
     samples_publish(&report->samples, &report->snapshot);
     return report->samples.failed ? -ENOMEM : 0;
 }

@@ -39,6 +39,7 @@ void site_withhold(struct site *site, enum reason reason)
 {
     const struct domain *domain = site->post->domain;
 
+    site->withheld = reason;
     window_clear(&site->window);
     for (size_t i = 0; i < domain->n_counters; i++) {
         site->reasons[i] = reason;

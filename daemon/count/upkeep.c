@@ -68,6 +68,8 @@ static void tend(struct engine *engine, struct site *site, uint64_t now_ns)
         engine_open_site(engine, site);
         return;
     }
+    if (site->open && engine->cgroups && !cgroups_is_watching(engine->cgroups, site))
+        cgroups_watch(engine->cgroups, site, engine->counts);
     if (!site->open || (now_ns < engine->next_trial_ns && !can_adopt_plan(engine, site, now_ns)))
         return;
 

@@ -1,7 +1,5 @@
-#include <dirent.h>
 #include <fcntl.h>
 #include <linux/magic.h>
-#include <string.h>
 #include <sys/vfs.h>
 
 #include "pmustatd/host/kernel_cgroup.h"
@@ -21,23 +19,9 @@ int kernel_cgroup_open_root(void)
     return -EMEDIUMTYPE;
 }
 
-int kernel_cgroup_list(int root_fd, const char *path, void (*visit)(const char *name, void *context),
-                       void *context)
+bool kernel_cgroup_is_gone(int root_fd, const char *path)
 {
-    int fd = openat(root_fd, *path ? path : ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (fd < 0)
-        return -errno;
-
-    DIR *directory = fdopendir(fd);
-    if (!directory) {
-        (void)close(fd);
-        return -ENOMEM;
-    }
-    for (const struct dirent *entry; (entry = readdir(directory));)
-        if (entry->d_type == DT_DIR && strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
-            visit(entry->d_name, context);
-    (void)closedir(directory);
-    return 0;
+    return faccessat(root_fd, path, F_OK, 0) < 0 && errno == ENOENT;
 }
 
 void kernel_cgroup_close_root(int root_fd)

@@ -168,6 +168,21 @@ int machine_discover(struct machine **ret, struct error *err)
     return 0;
 }
 
+int machine_refresh(struct machine *machine, struct error *err)
+{
+    CLEANUP(machine_freep) struct machine *now = NULL;
+
+    int r = machine_discover(&now, err);
+    if (r < 0)
+        return r;
+    machine->smt_on = now->smt_on;
+    for (size_t i = 0; i < machine->n_pmus; i++) {
+        const struct pmu *pmu = machine_find_pmu(now, machine->pmus[i].name);
+        machine->pmus[i].cpus = pmu ? pmu->cpus : (struct cpulist){ 0 };
+    }
+    return 0;
+}
+
 void machine_free(struct machine *machine)
 {
     if (!machine)

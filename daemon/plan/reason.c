@@ -25,6 +25,12 @@ static const struct {
                                "'pmustatd doctor' names the missing permission. Grant it, and restart." },
     [REASON_NO_PMU] = { "no_pmu", "The kernel shows no PMU that could count it.",
                         "In a virtual machine, turn on the virtual PMU." },
+    [REASON_NO_BPF] = { "no_bpf", "This build has no BPF, or the kernel refuses its program.",
+                        "Build with libbpf and clang, and use Linux 5.11 or later." },
+    [REASON_NO_BTF] = { "no_btf", "The kernel does not describe its types, which BPF needs.",
+                        "Use a kernel that was built with CONFIG_DEBUG_INFO_BTF." },
+    [REASON_CGROUP_V1] = { "cgroup_v1", "No cgroup v2 tree is mounted.",
+                           "Boot with systemd.unified_cgroup_hierarchy=1." },
     [REASON_PAUSED] = { "paused", "The counters are lent to another program.",
                         "Counting returns when every 'pmustatd pause' has ended." },
 };
@@ -61,5 +67,20 @@ enum reason reason_from_open_error(int error)
         return REASON_FD_LIMIT;
     default:
         return REASON_OPEN_FAILED;
+    }
+}
+
+enum reason reason_from_tap_error(int error)
+{
+    switch (-error) {
+    case EMEDIUMTYPE:
+        return REASON_CGROUP_V1;
+    case ENODATA:
+        return REASON_NO_BTF;
+    case EACCES:
+    case EPERM:
+        return REASON_NOT_PERMITTED;
+    default:
+        return REASON_NO_BPF;
     }
 }

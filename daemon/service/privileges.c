@@ -39,7 +39,7 @@ struct cpulist privileges_trial_cpus(const struct config *config)
     struct cpulist cpus = { 0 }, isolated;
 
     (void)topology_online(&cpus);
-    topology_isolated(&isolated);
+    (void)topology_isolated(&isolated);
     if (config->cpu_choice == CPUS_LISTED)
         cpulist_intersect(&cpus, &config->cpus);
     if (config->cpu_choice == CPUS_AUTO)

@@ -11,7 +11,7 @@ struct report {
     struct gauge_scratch scratch;
     struct snapshot snapshot;
 
-    struct labels cpu_info, cgroups_labels;
+    struct labels cpu_info, cgroups_labels[CGROUPS_MAX_STATUSES];
     struct labels *metric_labels, *status_labels;   /* by subject */
     struct labels **group_labels, **core_type_labels; /* by domain, then by group or by topic */
     struct labels *omission_labels;

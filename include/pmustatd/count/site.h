@@ -21,6 +21,7 @@ struct site {
     struct layout layout;
     bool open;
     bool dead; /* open, but of no more use */
+    enum reason withheld; /* why it is not open */
     int error; /* the first errno of the last opening that might pass */
 
     struct member *members;

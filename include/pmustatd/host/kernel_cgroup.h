@@ -12,9 +12,7 @@
 
 /* Returns an fd of the tree's root, or -EMEDIUMTYPE where cgroup v2 is not mounted. */
 int kernel_cgroup_open_root(void);
-/* Calls `visit` for each child of the cgroup at `path`, which is "" for the root. */
-int kernel_cgroup_list(int root_fd, const char *path, void (*visit)(const char *name, void *context),
-                       void *context);
+bool kernel_cgroup_is_gone(int root_fd, const char *path);
 void kernel_cgroup_close_root(int root_fd);
 
 struct cgroup_tap;

@@ -63,6 +63,8 @@ struct machine {
 
 /* Needs no privilege. The caller owns *ret, which comes from calloc(). */
 int machine_discover(struct machine **ret, struct error *err);
+/* Brings up to date what hotplug changes: each PMU's CPUs, and `smt_on`. */
+int machine_refresh(struct machine *machine, struct error *err);
 void machine_free(struct machine *machine);
 DEFINE_CLEANUP(struct machine *, machine_free);
 

@@ -14,6 +14,9 @@ enum reason {
     REASON_FD_LIMIT,
     REASON_NOT_PERMITTED,
     REASON_NO_PMU,
+    REASON_NO_BPF,
+    REASON_NO_BTF,
+    REASON_CGROUP_V1,
     REASON_PAUSED,
 };
 
@@ -25,6 +28,8 @@ const char *reason_fix(enum reason reason);
 
 /* What a negative errno from kernel_event_open() says about the event. */
 enum reason reason_from_open_error(int error);
+/* Likewise for one from kernel_cgroup_open_root() or kernel_cgroup_tap_open(). */
+enum reason reason_from_tap_error(int error);
 
 static inline enum reason reason_worst(enum reason a, enum reason b)
 {
