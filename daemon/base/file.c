@@ -43,3 +43,10 @@ int file_read(const char *path, size_t limit, struct buffer *out, struct error *
     return error_set(err, -ETIMEDOUT, "%s: did not end within the limit of a second; give a regular file",
                      path);
 }
+
+const char *path_beside(struct arena *arena, const char *referrer, const char *path)
+{
+    const char *slash = referrer && path[0] != '/' ? strrchr(referrer, '/') : NULL;
+
+    return arena_printf(arena, "%.*s%s", slash ? (int)(slash + 1 - referrer) : 0, slash ? referrer : "", path);
+}

@@ -133,7 +133,7 @@ const char *name_owner(const struct config *config, const char *name)
     if (strncmp(name, "cgroup_", strlen("cgroup_")) == 0)
         return "pmu_cgroup_* metrics";
     /* These share the `metric` label of pmu_metric_available with users' metrics. */
-    if (strcmp(name, "cgroups") == 0 || find_servable_preset(config, name))
+    if (strncmp(name, "cgroups", strlen("cgroups")) == 0 || find_servable_preset(config, name))
         return "series of that name in pmu_metric_available";
     return NULL;
 }

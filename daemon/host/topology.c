@@ -1,6 +1,7 @@
 #include "pmustatd/host/topology.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 

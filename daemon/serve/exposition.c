@@ -3,10 +3,10 @@
 #include <math.h>
 #include <string.h>
 
+#include "pmustatd/count/samples.h"
 #include "pmustatd/serve/escape.h"
 #include "pmustatd/serve/number.h"
 
-static const struct labels no_labels;
 static const struct labels build_labels = { .items = { { "version", PMUSTATD_VERSION } }, .n = 1 };
 
 static void add_heading(struct buffer *out, const struct metric_family *family, enum exposition_format format)

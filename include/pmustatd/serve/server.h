@@ -3,6 +3,7 @@
 #include <systemd/sd-event.h>
 
 #include "pmustatd/count/snapshot.h"
+#include "pmustatd/serve/web_config.h"
 
 /* What the server asks of the daemon, once per request at most. */
 struct server_source {
@@ -11,12 +12,6 @@ struct server_source {
     bool (*ready)(void *context);
     bool (*last_reload_successful)(void *context);
 };
-
-/* The file of --web.config.file, with its certificates and keys read and checked. */
-struct web_config;
-int web_config_load(const char *path, struct web_config **ret, struct error *err);
-void web_config_free(struct web_config *web);
-DEFINE_CLEANUP(struct web_config *, web_config_free);
 
 struct server;
 
