@@ -1,6 +1,7 @@
 /* The keys that set up the daemon, rather than name what to count. */
 #include <string.h>
 
+#include "pmustatd/base/file.h"
 #include "pmustatd/base/units.h"
 #include "reader.h"
 
@@ -143,15 +144,11 @@ static int read_catalogs(struct reader *reader, const struct tree_node *node)
     if (r < 0)
         return r;
 
-    const char *slash = config->path ? strrchr(config->path, '/') : NULL;
     const char **catalogs = ARENA_NEW(reader->arena, const char *, config->n_catalogs);
     if (!catalogs)
         return error_oom(reader->err);
     for (size_t i = 0; i < config->n_catalogs; i++) {
-        catalogs[i] = slash && paths[i].text[0] != '/'
-                          ? arena_printf(reader->arena, "%.*s/%s", (int)(slash - config->path), config->path,
-                                         paths[i].text)
-                          : paths[i].text;
+        catalogs[i] = path_beside(reader->arena, config->path, paths[i].text);
         if (!catalogs[i])
             return error_oom(reader->err);
     }

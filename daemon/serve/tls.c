@@ -1,5 +1,6 @@
 #include "pmustatd/serve/tls.h"
 
+#include <gnutls/x509.h>
 #include <stdio.h>
 #include <string.h>
 
