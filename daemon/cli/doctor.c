@@ -150,7 +150,7 @@ static int examine_host(struct doctor *doctor, const char *config_file, struct e
     if (r >= 0)
         r = machine_discover(&machine, err);
     if (r >= 0)
-        r = resolver_new(machine, NULL, 0, &resolver, err);
+        r = resolver_new(machine, (struct catalog_list){ 0 }, &resolver, err);
     if (r < 0)
         return r;
     doctor->resolver = resolver;

@@ -140,19 +140,19 @@ static int read_catalogs(struct reader *reader, const struct tree_node *node)
 
     if (node->kind == TREE_NULL || (node->kind == TREE_LIST && node->n == 0))
         return 0;
-    int r = read_texts(reader, node, "'catalogs'", MAX_LIST_ENTRIES, &paths, &config->n_catalogs);
+    int r = read_texts(reader, node, "'catalogs'", MAX_LIST_ENTRIES, &paths, &config->catalogs.n);
     if (r < 0)
         return r;
 
-    const char **catalogs = ARENA_NEW(reader->arena, const char *, config->n_catalogs);
+    const char **catalogs = ARENA_NEW(reader->arena, const char *, config->catalogs.n);
     if (!catalogs)
         return error_oom(reader->err);
-    for (size_t i = 0; i < config->n_catalogs; i++) {
+    for (size_t i = 0; i < config->catalogs.n; i++) {
         catalogs[i] = path_beside(reader->arena, config->path, paths[i].text);
         if (!catalogs[i])
             return error_oom(reader->err);
     }
-    config->catalogs = catalogs;
+    config->catalogs.paths = catalogs;
     return 0;
 }
 

@@ -50,7 +50,7 @@ static int setup_discover(struct setup *setup, struct error *err)
     int r = machine_discover(&setup->machine, err);
 
     return r < 0 ? r
-                 : resolver_new(setup->machine, setup->config->catalogs, setup->config->n_catalogs,
+                 : resolver_new(setup->machine, setup->config->catalogs,
                                 &setup->resolver, err);
 }
 

@@ -336,7 +336,7 @@ static int resolve_text(const struct resolver *resolver, const struct core_type 
                            "it counts nothing without a value that chooses requests and responses; add one, "
                            "as in cpu/%s,offcore_rsp=0x10001/",
                            r.name_term ? r.name_term->key : r.spec.head);
-    if (result != -EINVAL && !type->pmu && r.event.pmu == r.core->pmu)
+    if (to_count && result != -EINVAL && !type->pmu && r.event.pmu == r.core->pmu)
         result = error_set(err, -ENODEV, "this machine has no hardware PMU");
 
     if (result >= 0) {

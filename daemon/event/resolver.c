@@ -45,8 +45,19 @@ static int add_core(struct resolver *resolver, const struct pmu *pmu)
     return pmu ? 0 : add_stand_in(resolver, core);
 }
 
-int resolver_new(const struct machine *machine, const char *const *catalog_paths, size_t n_catalogs,
-                 struct resolver **ret, struct error *err)
+static int load_catalogs(struct resolver *resolver, struct core *core, struct catalog_list catalogs,
+                         struct error *err)
+{
+    const char *pmu = core->section && *core->section->pmu ? core->section->pmu : core->pmu->name;
+    const struct catalog_target target = { core->identity, core->section, pmu, catalogs.takes_foreign };
+    int r = 0;
+
+    for (size_t i = 0; i < catalogs.n && r == 0; i++)
+        r = catalog_load(&core->catalog, catalogs.paths[i], &target, &resolver->arena, err);
+    return r;
+}
+
+int resolver_new(const struct machine *machine, struct catalog_list catalogs, struct resolver **ret, struct error *err)
 {
     CLEANUP(resolver_freep) struct resolver *resolver = calloc(1, sizeof(*resolver));
 
@@ -62,8 +73,11 @@ int resolver_new(const struct machine *machine, const char *const *catalog_paths
     for (size_t i = 0; resolver->n_cores > 1 && i < resolver->n_cores; i++)
         resolver->cores[i].type.label = resolver->cores[i].pmu->name;
 
-    if (n_catalogs > 0)
-        return error_set(err, -EOPNOTSUPP, "%s: this build reads no catalogs", catalog_paths[0]);
+    for (size_t i = 0; i < resolver->n_cores; i++) {
+        int r = load_catalogs(resolver, &resolver->cores[i], catalogs, err);
+        if (r < 0)
+            return r;
+    }
     *ret = TAKE_PTR(resolver);
     return 0;
 }

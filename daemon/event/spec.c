@@ -30,17 +30,6 @@ int parse_number(const char *text, uint64_t *ret)
     return 0;
 }
 
-char *trim(char *text)
-{
-    size_t length = strlen(text);
-
-    while (length > 0 && isspace((unsigned char)text[length - 1]))
-        text[--length] = '\0';
-    while (isspace((unsigned char)*text))
-        text++;
-    return text;
-}
-
 static bool is_name(const char *text)
 {
     return *text && !text[strspn(text, NAME_CHARACTERS)];

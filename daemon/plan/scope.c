@@ -48,7 +48,7 @@ static int resolve_on_described_cpu(const struct config *config, const char *pat
     (void)snprintf(cpu, sizeof(cpu), "%.*s", (int)strcspn(pattern, "/"), pattern);
     int r = cpu_describe(cpu, &machine, err);
     if (r == 0)
-        r = resolver_new(machine, config->catalogs, config->n_catalogs, &resolver, err);
+        r = resolver_new(machine, config->catalogs, &resolver, err);
     if (r < 0)
         return r == -ENOMEM ? r : -EINVAL;
     r = -EINVAL;

@@ -3,6 +3,7 @@
 #pragma once
 #include "pmustatd/base/cpulist.h"
 #include "pmustatd/base/labels.h"
+#include "pmustatd/event/event.h"
 #include "pmustatd/formula/formula.h"
 
 #define CONFIG_DEFAULT_PATH "/etc/pmustatd/pmustatd.yaml"
@@ -104,8 +105,7 @@ struct config {
     uint64_t slice_ns, window_ns;
     enum multiplex multiplex;
     bool adaptive; /* under MULTIPLEX_TIMER, the kernel may rotate on CPUs where the error is high */
-    const char *const *catalogs; /* a relative path has been joined to the config file's directory */
-    size_t n_catalogs;
+    struct catalog_list catalogs; /* a relative path has been joined to the config file's directory */
     const struct config_preset *presets; /* all of them, requested or not */
     size_t n_presets;
     struct config_rules rules;

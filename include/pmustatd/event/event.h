@@ -33,15 +33,26 @@ struct event {
 /* A machine's event names: perf's, sysfs's, the built-in table's and those of vendor catalogs. */
 struct resolver;
 
+struct catalog_list {
+    const char *const *paths; /* earlier ones take precedence */
+    size_t n;
+    bool takes_foreign; /* uses one that is plainly another CPU's, too: for looking, not for counting */
+};
+
 /* `machine` must outlive the resolver. The caller owns *ret. */
-int resolver_new(const struct machine *machine, const char *const *catalog_paths, size_t n_catalogs,
-                 struct resolver **ret, struct error *err);
+int resolver_new(const struct machine *machine, struct catalog_list catalogs, struct resolver **ret,
+                 struct error *err);
 void resolver_free(struct resolver *resolver);
 DEFINE_CLEANUP(struct resolver *, resolver_free);
 
 const struct machine *resolver_machine(const struct resolver *resolver);
 size_t resolver_n_core_types(const struct resolver *resolver);
 const struct core_type *resolver_core_type(const struct resolver *resolver, size_t index);
+
+/* Visits every name of `type`, some more than once. `name` does not last, and `description` may be NULL. */
+typedef void (*name_visitor)(const char *name, const char *description, void *context);
+void resolver_visit_names(const struct resolver *resolver, const struct core_type *type, name_visitor visit,
+                          void *context);
 
 /* Resolves `spec` for the CPUs of `type`. Messages quote the spec and have no location. Returns 0, or:
  *   -EINVAL  wrong on every host: bad syntax, a name that no CPU has, a value that is too wide or missing
@@ -58,6 +69,6 @@ const struct pmu *event_next_box(const struct resolver *resolver, const struct e
                                  const struct pmu *box);
 
 /* As event_resolve(), but for showing an encoding and not for counting: an offcore event may lack its
- * response value. */
+ * response value, and the machine a PMU. */
 int event_encode(const struct resolver *resolver, const struct core_type *type, const char *spec,
                  struct event *ret, struct error *err);

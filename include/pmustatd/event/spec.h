@@ -1,5 +1,6 @@
 /* spec.h: the syntax of an event's spelling. It knows no CPU and no event name. */
 #pragma once
+#include "pmustatd/base/table.h"
 #include "pmustatd/event/event.h"
 
 enum { SPEC_MAX = 1024, SPEC_MAX_TERMS = 32 };
@@ -30,5 +31,3 @@ int spec_parse_terms(const char *text, struct spec *ret, struct error *err);
 
 /* Decimal, or hex after 0x. Returns 0, -EINVAL or -ERANGE. */
 int parse_number(const char *text, uint64_t *ret);
-/* Cuts white space from both ends, in place. */
-char *trim(char *text);

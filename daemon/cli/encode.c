@@ -1,0 +1,62 @@
+/* encode.c: `pmustatd encode`. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "pmustatd/base/log.h"
+#include "pmustatd/cli/commands.h"
+#include "pmustatd/cli/options.h"
+#include "pmustatd/cli/target.h"
+
+/* For the first core type that has the event. */
+static bool print_encoding(const struct target *target, const char *spec)
+{
+    struct error first_error = { "" }, err;
+    struct event event;
+
+    for (size_t i = 0; i < resolver_n_core_types(target->resolver); i++) {
+        const struct core_type *type = resolver_core_type(target->resolver, i);
+
+        if (!target_includes(target, type))
+            continue;
+        if (event_encode(target->resolver, type, spec, &event, *first_error.message ? &err : &first_error) == 0) {
+            (void)printf("%s\t0x%" PRIx64 "\t0x%" PRIx64 "\n", spec, event.attr.config[0], event.attr.config[1]);
+            return true;
+        }
+    }
+    (void)fflush(stdout);
+    log_error("%s", first_error.message);
+    return false;
+}
+
+int command_encode(int argc, char **argv)
+{
+    struct option_values cpu = { 0 }, catalogs = { 0 };
+    const struct option_spec specs[] = {
+        { "cpu", "NAME", TARGET_CPU_HELP, &cpu },
+        { "catalog", "PATH", TARGET_CATALOG_HELP, &catalogs },
+    };
+    const struct command_spec command = {
+        .usage = "encode [OPTION]... SPEC...",
+        .about = "Prints each event's spelling, config and config1, parted by tabs. Goes on after a bad one.",
+        .options = specs,
+        .n_options = ARRAY_LEN(specs),
+        .min_operands = 1,
+        .max_operands = -1,
+    };
+    struct error err;
+    int status = EXIT_SUCCESS;
+
+    const int first = options_parse(&command, argc, argv, &status);
+    if (first < 0)
+        return status;
+    CLEANUP(target_release) struct target target = { .cpu = cpu.last };
+    if (target_open(&target, (struct catalog_list){ catalogs.all, catalogs.n, true }, &err) < 0) {
+        log_error("%s", err.message);
+        return EXIT_FAILURE;
+    }
+    for (int i = first; i < argc; i++) {
+        if (!print_encoding(&target, argv[i]))
+            status = EXIT_FAILURE;
+    }
+    return status;
+}

@@ -1,0 +1,105 @@
+/* list.c: `pmustatd list`. */
+#include <fnmatch.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "pmustatd/base/log.h"
+#include "pmustatd/cli/commands.h"
+#include "pmustatd/cli/options.h"
+#include "pmustatd/cli/target.h"
+#include "pmustatd/event/cpus.h"
+
+struct listing {
+    struct arena arena;
+    const char *pattern;
+    struct line {
+        const char *name, *description;
+    } *lines;
+    size_t n_lines;
+    bool failed;
+};
+
+static void listing_release(struct listing *listing)
+{
+    arena_release(&listing->arena);
+}
+
+static bool matches(const char *pattern, const char *text)
+{
+    return text && (strpbrk(pattern, "*?[") ? fnmatch(pattern, text, FNM_CASEFOLD) == 0 : strcasestr(text, pattern) != NULL);
+}
+
+static void offer(const char *name, const char *description, void *context)
+{
+    struct listing *listing = context;
+
+    if (!matches(listing->pattern, name) && !matches(listing->pattern, description))
+        return;
+    struct line *line = ARENA_APPEND(&listing->arena, listing->lines, listing->n_lines);
+    if (line)
+        *line = (struct line){ arena_strdup(&listing->arena, name), description };
+    listing->failed |= !line || !line->name;
+}
+
+/* Of equal names, one with a description comes first. */
+static int compare_lines(const void *a, const void *b)
+{
+    const struct line *first = a, *second = b;
+    const int order = strcasecmp(first->name, second->name);
+
+    return order != 0 ? order : !first->description - !second->description;
+}
+
+static int print_listing(struct listing *listing)
+{
+    if (listing->failed || listing->n_lines == 0) {
+        log_error(listing->failed ? "out of memory listing '%s'" : "nothing matches '%s'", listing->pattern);
+        return EXIT_FAILURE;
+    }
+    qsort(listing->lines, listing->n_lines, sizeof(*listing->lines), compare_lines);
+    for (const struct line *line = listing->lines; line < listing->lines + listing->n_lines; line++) {
+        if (line == listing->lines || strcasecmp(line[-1].name, line->name) != 0)
+            (void)printf("%s%s%s\n", line->name, line->description ? "\t" : "", line->description ? line->description : "");
+    }
+    return EXIT_SUCCESS;
+}
+
+int command_list(int argc, char **argv)
+{
+    struct option_values cpu = { 0 }, catalogs = { 0 }, cpus = { 0 };
+    const struct option_spec specs[] = {
+        { "cpu", "NAME", TARGET_CPU_HELP, &cpu },
+        { "catalog", "PATH", TARGET_CATALOG_HELP, &catalogs },
+        { "cpus", NULL, "list the names of CPUs instead", &cpus },
+    };
+    const struct command_spec command = {
+        .usage = "list [OPTION]... [PATTERN]",
+        .about = "Lists event names, each with a catalog's description if there is one.\n"
+                 "PATTERN is a part of either, in any letter case, or a pattern with * and ?.",
+        .options = specs,
+        .n_options = ARRAY_LEN(specs),
+        .max_operands = 1,
+    };
+    struct error err;
+    int status = 0;
+
+    const int first = options_parse(&command, argc, argv, &status);
+    if (first < 0)
+        return status;
+    CLEANUP(listing_release) struct listing listing = { .pattern = first < argc ? argv[first] : "" };
+    CLEANUP(target_release) struct target target = { .cpu = cpu.last };
+    if (cpus.last) {
+        for (const char *name = cpu_name_after(NULL); name; name = cpu_name_after(name))
+            offer(name, NULL, &listing);
+        return print_listing(&listing);
+    }
+    if (target_open(&target, (struct catalog_list){ catalogs.all, catalogs.n, true }, &err) < 0) {
+        log_error("%s", err.message);
+        return EXIT_FAILURE;
+    }
+    for (size_t i = 0; i < resolver_n_core_types(target.resolver); i++) {
+        if (target_includes(&target, resolver_core_type(target.resolver, i)))
+            resolver_visit_names(target.resolver, resolver_core_type(target.resolver, i), offer, &listing);
+    }
+    return print_listing(&listing);
+}

@@ -1,0 +1,182 @@
+/* catalog_entry.c: from a catalog's fields to an encoding. contrib/event-names/generate has the same rules. */
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "pmustatd/base/table.h"
+#include "pmustatd/event/catalog_reader.h"
+#include "pmustatd/event/spec.h"
+
+enum { FIRST_FIXED_COUNTER = 32, MAX_X86_CODE = 0xfff, SECOND_OFFCORE_MSR = 0x1a7, MAX_DESCRIPTION = 1000 };
+
+static const struct {
+    const char *key;
+    uint64_t max; /* 0 for text */
+    bool in_hex;  /* vendors write it with 0x, so a bare 24 could mean either */
+} fields[N_FIELDS] = {
+    [FIELD_NAME] = { "EventName", 0, false },
+    [FIELD_CODE] = { "EventCode", UINT64_MAX, true },
+    [FIELD_UMASK] = { "UMask", 0xffff, true },
+    [FIELD_UMASK_EXT] = { "UMaskExt", 0xff, true },
+    [FIELD_UMASK2] = { "UMask2", 0xff, true },
+    [FIELD_EDGE] = { "EdgeDetect", 1, false },
+    [FIELD_ANY_THREAD] = { "AnyThread", 1, false },
+    [FIELD_INVERT] = { "Invert", 1, false },
+    [FIELD_COUNTER_MASK] = { "CounterMask", 0xff, false },
+    [FIELD_EQUAL] = { "Equal", 1, false },
+    [FIELD_MSR_INDEX] = { "MSRIndex", UINT32_MAX, true },
+    [FIELD_MSR_VALUE] = { "MSRValue", UINT64_MAX, true },
+    [FIELD_COUNTER] = { "Counter", 0, false },
+    [FIELD_UNIT] = { "Unit", 0, false },
+    [FIELD_STANDARD] = { "ArchStdEvent", 0, false },
+    [FIELD_BRIEF] = { "BriefDescription", 0, false },
+    [FIELD_PUBLIC] = { "PublicDescription", 0, false },
+};
+
+enum catalog_field catalog_field_named(const char *key)
+{
+    size_t i = 0;
+
+    while (i < N_FIELDS && strcasecmp(fields[i].key, key) != 0)
+        i++;
+    return (enum catalog_field)i;
+}
+
+/* A field can list a value for each offcore register. The kernel moves the event between them. */
+static int read_numbers(const struct catalog_entry *entry, uint64_t *numbers, struct error *err)
+{
+    for (size_t i = 0; i < N_FIELDS; i++) {
+        const char *text = entry->fields[i];
+        char first[64];
+
+        if (!text || fields[i].max == 0)
+            continue;
+        (void)snprintf(first, sizeof(first), "%.*s", (int)strcspn(text, fields[i].in_hex ? "," : ""), text);
+        const int r = parse_number(trim(first), &numbers[i]);
+        if (r == -EINVAL || (fields[i].in_hex && numbers[i] > 9 && !strpbrk(first, "xX")))
+            return error_set(err, -EINVAL, "%s is '%.40s', which is not a number%s", fields[i].key, text,
+                             fields[i].in_hex ? " in hex, such as 0x3c" : "");
+        if (r < 0 || numbers[i] > fields[i].max)
+            return error_set(err, -EINVAL, "%s is %.40s, which is too wide for its field", fields[i].key, text);
+    }
+    return 0;
+}
+
+/* A mask of the general counters, which is 0 if the list is anything else. */
+static uint32_t read_counters(const char *text, bool *ret_fixed)
+{
+    uint32_t mask = 0;
+
+    *ret_fixed = strncasecmp(text, "Fixed", strlen("Fixed")) == 0;
+    for (char *end = NULL; isdigit((unsigned char)*text); text = end + strspn(end, ", ")) {
+        const unsigned long counter = strtoul(text, &end, 10);
+        mask |= counter < FIRST_FIXED_COUNTER ? UINT32_C(1) << counter : 0;
+    }
+    return *text ? 0 : mask;
+}
+
+/* Intel lists what a fixed counter counts as event 0. The kernel wants the general counters' code, if any.
+ * The counter's number is no guide, since older files count from 1. */
+static uint64_t fixed_counter_code(const char *name, uint64_t umask)
+{
+    static const uint64_t by_umask[] = { 0, 0x00c0, 0x003c, 0x0300, 0x0400, 0x0073, 0x019c, 0x02c2 };
+    static const struct named_event by_name[] = {
+        { .name = "INST_RETIRED.ANY", 0x00c0 },      { .name = "INST_RETIRED.PREC_DIST", 0x0100 },
+        { .name = "CPU_CLK_UNHALTED.CORE", 0x003c }, { .name = "CPU_CLK_UNHALTED.THREAD", 0x003c },
+        { .name = "CPU_CLK_UNHALTED.REF", 0x0300 },
+    };
+
+    for (size_t i = 0; i < ARRAY_LEN(by_name); i++) {
+        if (strcasecmp(name, by_name[i].name) == 0)
+            return by_name[i].config;
+    }
+    return umask < ARRAY_LEN(by_umask) ? by_umask[umask] : 0;
+}
+
+static int encode_x86(const struct catalog_reader *reader, const struct catalog_entry *entry, const uint64_t *numbers,
+                      struct named_event *event)
+{
+    const uint64_t code = numbers[FIELD_CODE];
+    uint64_t umask = numbers[FIELD_UMASK] | (numbers[FIELD_UMASK_EXT] | numbers[FIELD_UMASK2]) << 8;
+    bool fixed = false;
+
+    if (code > MAX_X86_CODE)
+        return error_set(reader->err, -EINVAL, "EventCode is %.40s, which is too wide for its field",
+                         entry->fields[FIELD_CODE]);
+    if (entry->fields[FIELD_COUNTER])
+        event->counters = read_counters(entry->fields[FIELD_COUNTER], &fixed);
+    if (numbers[FIELD_MSR_INDEX] == SECOND_OFFCORE_MSR && code == 0xb7 && umask == 1)
+        umask = 2; /* only the second register takes this value */
+    event->config = (code & 0xff) | (code >> 8) << 32 | (umask & 0xff) << 8 | (umask >> 8) << 40;
+    if (code == 0 && (fixed || (!event->counters && cpu_vendor_of(reader->target->identity) == VENDOR_INTEL)) &&
+        fixed_counter_code(event->name, umask))
+        event->config = fixed_counter_code(event->name, umask);
+    event->config |= numbers[FIELD_EDGE] << 18 | numbers[FIELD_ANY_THREAD] << 21 | numbers[FIELD_INVERT] << 23 |
+                     numbers[FIELD_COUNTER_MASK] << 24 | numbers[FIELD_EQUAL] << 36;
+    if (numbers[FIELD_MSR_INDEX] || !entry->fields[FIELD_MSR_INDEX])
+        event->config1 = numbers[FIELD_MSR_VALUE];
+    return 0;
+}
+
+static int encode(const struct catalog_reader *reader, const struct catalog_entry *entry, struct named_event *event)
+{
+    const char *const *text = entry->fields;
+    uint64_t numbers[N_FIELDS] = { 0 };
+
+    /* Linux leaves out the fields that are 0. */
+    if (!text[FIELD_CODE] && !text[FIELD_UMASK] && !text[FIELD_COUNTER] && !fixed_counter_code(event->name, 0))
+        return error_set(reader->err, -EINVAL, "it has no EventCode");
+    int r = read_numbers(entry, numbers, reader->err);
+    if (r < 0)
+        return r;
+    if (text[FIELD_UMASK] || (reader->target->identity->arch == CPU_ARCH_X86 && numbers[FIELD_CODE] <= MAX_X86_CODE))
+        return encode_x86(reader, entry, numbers, event);
+    event->config = numbers[FIELD_CODE];
+    return 0;
+}
+
+static const char *copy_as_one_line(struct arena *arena, const char *text)
+{
+    char *copy = arena_strndup(arena, text, strnlen(text, MAX_DESCRIPTION));
+
+    for (char *c = copy; c && *c; c++)
+        *c = iscntrl((unsigned char)*c) ? ' ' : *c;
+    return copy;
+}
+
+static bool is_usable_name(const char *name)
+{
+    const char *c = name;
+
+    while (isgraph((unsigned char)*c))
+        c++;
+    return *c == '\0' && c - name < EVENT_NAME_MAX;
+}
+
+int catalog_add_entry(struct catalog_reader *reader, const struct catalog_entry *entry)
+{
+    const char *unit = entry->fields[FIELD_UNIT], *name = entry->fields[FIELD_NAME];
+    const char *description = entry->fields[entry->fields[FIELD_BRIEF] ? FIELD_BRIEF : FIELD_PUBLIC];
+    const bool is_hybrid = unit && (strcasecmp(unit, "cpu_core") == 0 || strcasecmp(unit, "cpu_atom") == 0);
+    struct named_event event = { .name = name };
+
+    if ((unit && !is_hybrid && strcasecmp(unit, "cpu") != 0) || (!name && !entry->fields[FIELD_CODE]))
+        return 0;
+    if (!name || !is_usable_name(name))
+        return error_set(reader->err, -EINVAL, "its EventName is %s", name ? "not one word of ASCII" : "missing");
+    if (++reader->n_entries > CATALOG_MAX_EVENTS)
+        return error_set(reader->err, -EINVAL, "there are more events than the limit of %d", CATALOG_MAX_EVENTS);
+    if (is_hybrid && strcasecmp(unit, reader->target->pmu) != 0)
+        return 0;
+    int r = encode(reader, entry, &event);
+    if (r < 0)
+        return error_set(reader->err, r, "%s: %s", name, reader->err->message);
+
+    struct named_event *added = ARENA_APPEND(&reader->scratch, reader->events, reader->n_events);
+    event.name = arena_strdup(reader->arena, name);
+    event.description = description ? copy_as_one_line(reader->arena, description) : NULL;
+    if (!added || !event.name || (description && !event.description))
+        return error_oom(reader->err);
+    *added = event;
+    return 0;
+}

@@ -1,0 +1,170 @@
+/* catalog_tree.c: which files of a tree are this CPU's. */
+#include <dirent.h>
+#include <regex.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "pmustatd/base/file.h"
+#include "pmustatd/base/log.h"
+#include "pmustatd/base/table.h"
+#include "pmustatd/event/catalog_reader.h"
+
+#define MAPFILE "mapfile.csv"
+
+enum { MAX_DEPTH = 4, MAX_MAPFILE_BYTES = 1024 * 1024, MAX_PATTERN_LENGTH = 200 };
+
+static bool has_type(const char *path, mode_t type)
+{
+    struct stat status;
+
+    return path && stat(path, &status) == 0 && (status.st_mode & S_IFMT) == type;
+}
+
+static const char *join(struct catalog_reader *reader, const char *directory, const char *name)
+{
+    const bool has_slash = *directory && directory[strlen(directory) - 1] == '/';
+
+    return arena_printf(&reader->scratch, "%s%s%s", directory, has_slash ? "" : "/", name + (*name == '/'));
+}
+
+int catalog_visit_files(struct catalog_reader *reader, const char *directory,
+                        int (*visit)(struct catalog_reader *reader, const char *path))
+{
+    struct dirent **entries = NULL;
+    const int n = scandir(directory, &entries, NULL, alphasort);
+    int r = n < 0 ? error_set(reader->err, -EIO, "%s: cannot list it: %s", directory, strerror(errno)) : 0;
+
+    for (int i = 0; i < n; i++) {
+        const char *path = join(reader, directory, entries[i]->d_name);
+
+        if (r == 0 && !path)
+            r = error_oom(reader->err);
+        if (r == 0 && entries[i]->d_name[0] != '.' && has_type(path, S_IFREG))
+            r = visit(reader, path);
+        free(entries[i]);
+    }
+    free(entries);
+    return r;
+}
+
+/* A directory also holds licences and the like. But what claims to be a catalog has to be one. */
+static int read_if_catalog(struct catalog_reader *reader, const char *path)
+{
+    const char *extension = strrchr(path, '.');
+    const bool claims = extension && (strcasecmp(extension, ".json") == 0 || strcasecmp(extension, ".tsv") == 0);
+
+    int r = catalog_read_file(reader, path);
+    return r == -ENOMSG && !claims ? 0 : r;
+}
+
+static int read_file_or_directory(struct catalog_reader *reader, const char *path)
+{
+    return has_type(path, S_IFDIR) ? catalog_visit_files(reader, path, read_if_catalog) : catalog_read_file(reader, path);
+}
+
+/* Returns 1, 0, or -EINVAL for a pattern that is no regular expression. */
+static int matches_cpu(const char *pattern, const struct cpu_identity *cpu)
+{
+    char anchored[MAX_PATTERN_LENGTH + 8], ids[2][64];
+    regex_t regex;
+
+    if (cpu->arch == CPU_ARCH_ARM64)
+        return ((strtoull(pattern, NULL, 16) ^ cpu->midr) & 0xff0ffff0) == 0; /* any variant and revision */
+    if (cpu->arch == CPU_ARCH_POWER) {
+        (void)snprintf(ids[0], sizeof(ids[0]), "0x%08x", cpu->pvr);
+        (void)snprintf(ids[1], sizeof(ids[1]), "%08x", cpu->pvr);
+    } else {
+        (void)snprintf(ids[0], sizeof(ids[0]), "%s-%u-%X", cpu->vendor, cpu->family, cpu->model);
+        (void)snprintf(ids[1], sizeof(ids[1]), "%s-%u-%X-%X", cpu->vendor, cpu->family, cpu->model, cpu->stepping);
+    }
+    (void)snprintf(anchored, sizeof(anchored), "^(%s)$", pattern);
+    if (strlen(pattern) > MAX_PATTERN_LENGTH || regcomp(&regex, anchored, REG_EXTENDED | REG_ICASE | REG_NOSUB) != 0)
+        return -EINVAL;
+    const bool matches = regexec(&regex, ids[0], 0, NULL, 0) == 0 || regexec(&regex, ids[1], 0, NULL, 0) == 0;
+    regfree(&regex);
+    return matches;
+}
+
+enum column { COLUMN_CPU, COLUMN_FILE, COLUMN_TYPE, COLUMN_ROLE, N_COLUMNS };
+
+static const char *cell(const struct table_row *row, int index)
+{
+    return index >= 0 && (size_t)index < row->n ? row->cells[index] : "";
+}
+
+static bool is_for_core(const struct table_row *row, const int *columns, const char *pmu)
+{
+    const char *type = cell(row, columns[COLUMN_TYPE]);
+
+    return strcasecmp(type, "core") == 0 ||
+           (strcasecmp(type, "hybridcore") == 0 &&
+            strcasecmp(cell(row, columns[COLUMN_ROLE]), strcmp(pmu, "cpu_atom") == 0 ? "Atom" : "Core") == 0);
+}
+
+static int read_mapped(struct catalog_reader *reader, const char *directory, const char *mapfile)
+{
+    static const char *const titles[N_COLUMNS] = { "Family-model", "Filename", "EventType", "Core Role Name" };
+    int columns[N_COLUMNS] = { 0, 2, 3, 6 }; /* Linux's Arm and POWER files have no header */
+    CLEANUP(buffer_release) struct buffer text = { 0 };
+    struct table_row row;
+    struct table table;
+
+    reader->mapped = true;
+    int r = file_read(mapfile, MAX_MAPFILE_BYTES, &text, reader->err);
+    if (r < 0 || (r = table_open(&table, text.data, text.length, mapfile, reader->err)) < 0)
+        return r;
+    for (char *line; (line = table_next_line(&table));) {
+        table_split(line, ',', &row);
+        for (size_t i = 0; i < N_COLUMNS && table_find(&row, titles[COLUMN_CPU]) >= 0; i++)
+            columns[i] = table_find(&row, titles[i]);
+        if (!*cell(&row, columns[COLUMN_FILE]) || !*cell(&row, columns[COLUMN_TYPE]))
+            return error_at(reader->err, -EINVAL, table.where,
+                            "a row needs Family-model, Version, Filename and EventType, parted by commas");
+        if (!is_for_core(&row, columns, reader->target->pmu))
+            continue;
+        r = matches_cpu(cell(&row, columns[COLUMN_CPU]), reader->target->identity);
+        if (r < 0)
+            return error_at(reader->err, r, table.where, "'%.60s' is not a pattern of CPUs",
+                            cell(&row, columns[COLUMN_CPU]));
+        if (r > 0) {
+            const char *path = join(reader, directory, cell(&row, columns[COLUMN_FILE]));
+            return path ? read_file_or_directory(reader, path) : error_oom(reader->err);
+        }
+    }
+    log_warn("%s has no row for this CPU, so the tree is not used", mapfile);
+    return 0;
+}
+
+const char *catalog_find_root(struct catalog_reader *reader, const char *path)
+{
+    const char *directory = path_beside(&reader->scratch, path, ".");
+
+    for (int i = 0; i < MAX_DEPTH && directory; i++, directory = join(reader, directory, "..")) {
+        if (has_type(join(reader, directory, MAPFILE), S_IFREG))
+            return directory;
+    }
+    return NULL;
+}
+
+int catalog_read_path(struct catalog_reader *reader, const char *path)
+{
+    static const char *const architectures[] = {
+        [CPU_ARCH_UNKNOWN] = "arch", [CPU_ARCH_X86] = "x86", [CPU_ARCH_ARM64] = "arm64", [CPU_ARCH_POWER] = "powerpc"
+    };
+    /* The way down from Linux's pmu-events, and from one CPU's directory of Intel's. */
+    const char *const steps[] = { "arch", architectures[reader->target->identity->arch], "events" };
+    const char *last_name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+
+    if (strcmp(last_name, MAPFILE) == 0)
+        path = path_beside(&reader->scratch, path, ".");
+    for (size_t i = 0; path && i <= ARRAY_LEN(steps); i++) {
+        const char *mapfile = join(reader, path, MAPFILE), *below = i < ARRAY_LEN(steps) ? join(reader, path, steps[i]) : path;
+
+        if (has_type(mapfile, S_IFREG))
+            return read_mapped(reader, path, mapfile);
+        if (!mapfile || !below || has_type(below, S_IFDIR))
+            path = mapfile ? below : NULL;
+    }
+    return path ? read_file_or_directory(reader, path) : error_oom(reader->err);
+}
