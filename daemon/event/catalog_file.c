@@ -11,8 +11,6 @@
 
 enum { MAX_TITLE_LINES = 20 };
 
-DEFINE_CLEANUP(json_t *, json_decref);
-
 static json_t *member_of(json_t *object, const char *name)
 {
     const char *key = NULL;
@@ -47,7 +45,7 @@ static int parse_json(struct catalog_reader *reader, const struct table *table, 
 static int add_standard_file(struct catalog_reader *reader, const char *path)
 {
     CLEANUP(buffer_release) struct buffer text = { 0 };
-    CLEANUP(json_decrefp) json_t *entries = NULL;
+    json_auto_t *entries = NULL;
     char key[EVENT_NAME_MAX];
     struct table table;
 
@@ -134,7 +132,7 @@ static int read_json_entry(struct catalog_reader *reader, json_t *object, const 
 
 static int read_json(struct catalog_reader *reader, const struct table *table)
 {
-    CLEANUP(json_decrefp) json_t *root = NULL;
+    json_auto_t *root = NULL;
 
     int r = parse_json(reader, table, &root);
     const json_t *entries = json_is_object(root) ? member_of(root, "Events") : root;

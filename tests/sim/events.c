@@ -238,3 +238,13 @@ int kernel_group_read(int leader_fd, struct group_reading *ret)
         ret->values[ret->n_events++] = read_event(event, new_slots);
     return 0;
 }
+
+uint64_t event_peek(int fd, uint64_t *ret_running_ns)
+{
+    const struct sim_event *event = event_of(fd);
+
+    scheduler_catch_up(&sim.cpus[event->cpu]);
+    group_update(event->leader);
+    *ret_running_ns = event->leader->group.running_ns;
+    return (uint64_t)event_count(event, event->leader->group.counted);
+}

@@ -154,6 +154,7 @@ void sim_boot(const struct sim_host *host)
         (void)munmap(sim.events, events_size);
     arena_release(&sim.arena);
     memset(&sim, 0, sizeof(sim));
+    jobs_forget();
     sim.booted = true;
     sim.now_ns = BOOT_NS;
     sim.host = *host;

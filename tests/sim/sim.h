@@ -109,6 +109,14 @@ double sim_truth(int cpu, enum sim_quantity quantity);
 double sim_event_truth(int cpu, const struct event_attr *attr);
 double sim_socket_truth(int socket, enum sim_socket_quantity quantity);
 
+/* Cgroups. A job makes its cgroup, with all its ancestors, and takes a share of all that its CPU does. */
+
+void sim_start_job(const char *path, int cpu, double share);
+void sim_end_job(const char *path);
+/* One of the errors of kernel_cgroup.h, or 0 to work. */
+void sim_refuse_tap(int error);
+bool sim_tap_is_open(void);
+
 /* Faults, and other users of the counters. */
 
 void sim_set_online(int cpu, bool online);

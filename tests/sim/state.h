@@ -67,7 +67,7 @@ struct sim_state {
     struct arena arena;
     uint64_t now_ns, slept_ns, random;
     bool booted, pmu_dead;
-    int open_error;
+    int open_error, tap_error;
 
     struct cpu_identity identity;
     struct core_pmu pmus[MAX_CORE_PMUS];
@@ -134,3 +134,8 @@ size_t group_constraints(const struct sim_event *first, struct constraint *const
 int event_open(const struct event_attr *attr, int cpu, struct sim_event *leader, struct sim_event **ret);
 void event_close(struct sim_event *event);
 void group_dissolve(struct sim_event *leader);
+/* As BPF reads it: from the CPU itself, at no cost. */
+uint64_t event_peek(int fd, uint64_t *ret_running_ns);
+
+/* cgroup.c */
+void jobs_forget(void);
