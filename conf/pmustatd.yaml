@@ -1,5 +1,5 @@
 # pmustatd's config. Every key is optional, and the first eight are shown with their defaults.
-# `man 5 pmustatd.yaml` is the reference. `pmustatd check` validates this file and prints the plan.
+# See `man 5 pmustatd.yaml`. `pmustatd check` validates this file and prints the plan.
 
 # Loopback, because counters are a side channel. ":10380" is every address. A change takes a restart.
 listen: ["127.0.0.1:10380"]
@@ -16,7 +16,7 @@ slice: 100ms
 # The time that the gauges cover.
 window: 10s
 
-# timer: pmustatd rotates the groups. kernel: it enables all of them, and only reads.
+# With timer, pmustatd rotates the groups. With kernel, it enables all of them, and only reads.
 multiplex: timer
 
 # With the timer, hand the rotation to the kernel on a CPU for as long as its estimates are poor.

@@ -48,5 +48,6 @@ const char *path_beside(struct arena *arena, const char *referrer, const char *p
 {
     const char *slash = referrer && path[0] != '/' ? strrchr(referrer, '/') : NULL;
 
-    return arena_printf(arena, "%.*s%s", slash ? (int)(slash + 1 - referrer) : 0, slash ? referrer : "", path);
+    return arena_printf(arena, "%.*s%s", slash ? (int)(slash + 1 - referrer) : 0, slash ? referrer : "",
+                        path);
 }

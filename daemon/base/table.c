@@ -9,7 +9,8 @@ int table_open(struct table *table, char *text, size_t length, const char *path,
 
     *table = (struct table){ text, { .file = path } };
     if (strlen(text) < length)
-        return error_at(err, -EINVAL, table->where, "it holds NUL bytes, as UTF-16 does; save it as UTF-8 text");
+        return error_at(err, -EINVAL, table->where,
+                        "it holds NUL bytes, as UTF-16 does; save it as UTF-8 text");
     if (strncmp(text, byte_order_mark, strlen(byte_order_mark)) == 0)
         table->rest += strlen(byte_order_mark);
     return 0;

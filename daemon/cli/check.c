@@ -14,7 +14,8 @@ static void add_text(struct buffer *out, const char *text)
     escape_append(out, text, ESCAPE_TERMINAL);
 }
 
-static void add_counters(struct buffer *out, const struct domain *domain, const struct layout *layout, int turn)
+static void add_counters(struct buffer *out, const struct domain *domain, const struct layout *layout,
+                         int turn)
 {
     bool first = true;
 
@@ -35,7 +36,8 @@ static void add_counters(struct buffer *out, const struct domain *domain, const 
 
 static void add_groups(struct buffer *out, const struct domain *domain, const struct layout *layout)
 {
-    for (const struct named_group *group = domain->groups; group < domain->groups + domain->n_groups; group++) {
+    for (const struct named_group *group = domain->groups; group < domain->groups + domain->n_groups;
+         group++) {
         double sum = 0;
 
         for (size_t i = 0; i < group->counters.n; i++)
@@ -105,7 +107,8 @@ static size_t count_series(const struct domain *domain, const struct layout *lay
     return n;
 }
 
-static int add_domain(struct buffer *out, const struct binding *binding, const struct domain *domain, size_t *ret_n_series)
+static int add_domain(struct buffer *out, const struct binding *binding, const struct domain *domain,
+                      size_t *ret_n_series)
 {
     CLEANUP(arena_release) struct arena arena = { 0 };
     struct layout layout;
@@ -119,7 +122,8 @@ static int add_domain(struct buffer *out, const struct binding *binding, const s
                       domain_label(domain) ? domain_label(domain) : "");
     else
         buffer_add(out, "\nEach socket");
-    buffer_printf(out, ": %zu %s, %zu series\n", domain->n_counters, domain->type ? "fds" : "events", *ret_n_series);
+    buffer_printf(out, ": %zu %s, %zu series\n", domain->n_counters, domain->type ? "fds" : "events",
+                  *ret_n_series);
     for (int turn = TURN_ALWAYS; turn < (int)layout.n_turns; turn++)
         add_counters(out, domain, &layout, turn);
     add_groups(out, domain, &layout);
@@ -133,7 +137,8 @@ static int add_plan(struct buffer *out, const struct target *target, const struc
 {
     size_t n_host_series = 0;
 
-    for (const struct domain *domain = binding->domains; domain < binding->domains + binding->n_domains; domain++) {
+    for (const struct domain *domain = binding->domains; domain < binding->domains + binding->n_domains;
+         domain++) {
         size_t n_series = 0;
 
         if (domain->type ? !target_includes(target, domain->type) : domain->n_topics == 0)
@@ -147,9 +152,10 @@ static int add_plan(struct buffer *out, const struct target *target, const struc
         buffer_printf(out, "\n%s leaves out %s, which no group counts.\n", binding->omissions[i].metric,
                       binding->omissions[i].event);
     if (engine)
-        buffer_printf(out, "\nThis host: %zu CPUs, %zu fds, and %zu series of measurements with 'aggregate: %s'.\n",
-                      engine->selection.n_cpus, engine->selection.n_fds, n_host_series,
-                      aggregate_name(engine->config->aggregate));
+        buffer_printf(
+            out, "\nThis host: %zu CPUs, %zu fds, and %zu series of measurements with 'aggregate: %s'.\n",
+            engine->selection.n_cpus, engine->selection.n_fds, n_host_series,
+            aggregate_name(engine->config->aggregate));
     buffer_add(out, "\nThe plan assumes that all counters are free. The daemon finds out by trying.\n");
     return out->failed ? -ENOMEM : 0;
 }
@@ -164,10 +170,12 @@ static int check(const char *config_file, const char *web_config_file, const cha
     CLEANUP(buffer_release) struct buffer out = { 0 };
 
     int r = config_load(config_file, &config, err);
-    if (r < 0 || (web_config_file && *web_config_file && (r = web_config_load(web_config_file, &web, err)) < 0) ||
+    if (r < 0 ||
+        (web_config_file && *web_config_file && (r = web_config_load(web_config_file, &web, err)) < 0) ||
         (r = target_open(&target, config->catalogs, err)) < 0)
         return r;
-    r = cpu ? binding_new(config, target.resolver, &binding, err) : engine_new(config, target.resolver, NULL, &engine, err);
+    r = cpu ? binding_new(config, target.resolver, &binding, err)
+            : engine_new(config, target.resolver, NULL, &engine, err);
     if (r < 0)
         return r;
     add_text(&out, config->path ? config->path : "The default config");
@@ -183,7 +191,8 @@ int command_check(int argc, char **argv)
     struct option_values config_file = { 0 }, web_config_file = { 0 }, cpu = { 0 };
     const struct option_spec specs[] = {
         { "config.file", "FILE", "the config (default: " CONFIG_DEFAULT_PATH " if it exists)", &config_file },
-        { "web.config.file", "FILE", "a file of TLS settings and passwords to validate too", &web_config_file },
+        { "web.config.file", "FILE", "a file of TLS settings and passwords to validate too",
+          &web_config_file },
         { "cpu", "NAME", TARGET_CPU_HELP, &cpu },
     };
     const struct command_spec command = {

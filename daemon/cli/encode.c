@@ -18,8 +18,10 @@ static bool print_encoding(const struct target *target, const char *spec)
 
         if (!target_includes(target, type))
             continue;
-        if (event_encode(target->resolver, type, spec, &event, *first_error.message ? &err : &first_error) == 0) {
-            (void)printf("%s\t0x%" PRIx64 "\t0x%" PRIx64 "\n", spec, event.attr.config[0], event.attr.config[1]);
+        if (event_encode(target->resolver, type, spec, &event, *first_error.message ? &err : &first_error) ==
+            0) {
+            (void)printf("%s\t0x%" PRIx64 "\t0x%" PRIx64 "\n", spec, event.attr.config[0],
+                         event.attr.config[1]);
             return true;
         }
     }

@@ -14,7 +14,7 @@ struct listing {
     const char *pattern;
     struct line {
         const char *name, *description;
-    } *lines;
+    } * lines;
     size_t n_lines;
     bool failed;
 };
@@ -26,7 +26,8 @@ static void listing_release(struct listing *listing)
 
 static bool matches(const char *pattern, const char *text)
 {
-    return text && (strpbrk(pattern, "*?[") ? fnmatch(pattern, text, FNM_CASEFOLD) == 0 : strcasestr(text, pattern) != NULL);
+    return text && (strpbrk(pattern, "*?[") ? fnmatch(pattern, text, FNM_CASEFOLD) == 0
+                                            : strcasestr(text, pattern) != NULL);
 }
 
 static void offer(const char *name, const char *description, void *context)
@@ -59,7 +60,8 @@ static int print_listing(struct listing *listing)
     qsort(listing->lines, listing->n_lines, sizeof(*listing->lines), compare_lines);
     for (const struct line *line = listing->lines; line < listing->lines + listing->n_lines; line++) {
         if (line == listing->lines || strcasecmp(line[-1].name, line->name) != 0)
-            (void)printf("%s%s%s\n", line->name, line->description ? "\t" : "", line->description ? line->description : "");
+            (void)printf("%s%s%s\n", line->name, line->description ? "\t" : "",
+                         line->description ? line->description : "");
     }
     return EXIT_SUCCESS;
 }

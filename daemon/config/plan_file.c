@@ -66,7 +66,8 @@ static int add_event(struct plan *plan, const struct plan_event *event, struct e
         if (strcmp(other->name, event->name) != 0)
             continue;
         if (strcmp(other->spec, event->spec) != 0)
-            return error_set(err, -EINVAL, "line %u gives the name %.100s to another event", other->line, event->name);
+            return error_set(err, -EINVAL, "line %u gives the name %.100s to another event", other->line,
+                             event->name);
         for (size_t i = 0; i < MAX_GROUPS; i++)
             other->in_group[i] |= event->in_group[i];
         return 0;
@@ -90,17 +91,20 @@ static int read_event(struct plan *plan, struct table_row *row, unsigned line, s
         return error_set(err, -EINVAL,
                          "a line must read index;event;name;groups, as in 0;cycles;CYCLES;0,1. "
                          "For another order, start the file with a line of those four words");
-    const char *text = row->cells[plan->columns[COLUMN_EVENT]], *name = row->cells[plan->columns[COLUMN_NAME]];
+    const char *text = row->cells[plan->columns[COLUMN_EVENT]],
+               *name = row->cells[plan->columns[COLUMN_NAME]];
     if (spec_parse(text, &spec, err) < 0)
         return error_set(err, -EINVAL, "'%.200s': %s", text, err->message);
     if (strchr(name, '/') && !spec.has_slashes)
-        return error_set(err, -EINVAL, "the name '%.100s' looks like an event; the event comes before its name", name);
+        return error_set(err, -EINVAL,
+                         "the name '%.100s' looks like an event; the event comes before its name", name);
     event.always = spec.always;
     if (!*name)
         name = spec.label ? spec.label : text;
 
     int r = read_groups(row->cells[plan->columns[COLUMN_GROUPS]], &event, err);
-    if (r < 0 || (r = quote(plan, text, &event.spec, err)) < 0 || (r = quote(plan, name, &event.name, err)) < 0)
+    if (r < 0 || (r = quote(plan, text, &event.spec, err)) < 0 ||
+        (r = quote(plan, name, &event.name, err)) < 0)
         return r;
     return add_event(plan, &event, err);
 }
@@ -130,7 +134,8 @@ static int read_line(struct plan *plan, char *line, unsigned number, struct erro
         return read_header(plan, &row) ? 0 : read_event(plan, &row, number, err);
     plan->has_mode = true;
     if (parse_number(trim(equals + 1), &plan->mode) < 0)
-        return error_set(err, -EINVAL, "'%.40s' is not understood; only a number can follow mode=", row.cells[0]);
+        return error_set(err, -EINVAL,
+                         "'%.40s' is not understood; only a number can follow mode=", row.cells[0]);
     return 0;
 }
 
@@ -142,8 +147,9 @@ static void write_group(const struct plan *plan, int group, struct buffer *out)
         if (group == ALWAYS ? !event->always : event->always || !event->in_group[group])
             continue;
         if (first && group == ALWAYS)
-            buffer_add(out, "  # The plan pins these with D. Here they are always on, and yield to other programs.\n"
-                            "  - name: always\n    always: true\n    events:\n");
+            buffer_add(
+                out, "  # The plan pins these with D. Here they are always on, and yield to other programs.\n"
+                     "  - name: always\n    always: true\n    events:\n");
         else if (first)
             buffer_printf(out, "  - name: group%d\n    events:\n", group);
         first = false;
@@ -167,7 +173,8 @@ int plan_file_convert(char *text, size_t length, const char *path, struct buffer
     if (plan.n_events == 0)
         return error_set(err, -EINVAL, "%s: it holds no line of the form index;event;name;groups", path);
 
-    buffer_add(out, "# Made by `pmustatd import`. See what it gives with `pmustatd check --config.file FILE`.\n");
+    buffer_add(out,
+               "# Made by `pmustatd import`. See what it gives with `pmustatd check --config.file FILE`.\n");
     if (plan.has_mode)
         buffer_printf(out, "# The plan's mode=%llu has no known meaning, and has no effect here.\n",
                       (unsigned long long)plan.mode);

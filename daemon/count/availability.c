@@ -8,8 +8,9 @@
 int availability_init(struct availability *availability, const struct binding *binding,
                       const struct availability *old, struct arena *arena)
 {
-    *availability = (struct availability){ ARENA_NEW(arena, struct subject, binding->n_subjects), binding->n_subjects,
-                                           ARENA_NEW(arena, enum reason *, binding->n_domains) };
+    *availability =
+        (struct availability){ ARENA_NEW(arena, struct subject, binding->n_subjects), binding->n_subjects,
+                               ARENA_NEW(arena, enum reason *, binding->n_domains) };
     if (!availability->subjects || !availability->of_domain)
         return -ENOMEM;
     for (size_t i = 0; i < binding->n_domains; i++) {
@@ -35,8 +36,8 @@ int availability_init(struct availability *availability, const struct binding *b
 /* What a core type lacks by nature does not make the other core types' numbers any less true. */
 static bool is_inherent(enum reason reason)
 {
-    return reason == REASON_UNSUPPORTED_EVENT || reason == REASON_UNSUPPORTED_CPU || reason == REASON_NO_CPUS ||
-           reason == REASON_NO_PMU;
+    return reason == REASON_UNSUPPORTED_EVENT || reason == REASON_UNSUPPORTED_CPU ||
+           reason == REASON_NO_CPUS || reason == REASON_NO_PMU;
 }
 
 /* A fault on any CPU counts, since a sum over the host would be short. */
@@ -67,7 +68,8 @@ static void judge_domain(enum reason *reasons, const struct engine *engine, cons
     }
 }
 
-static void explain(struct subject *subject, const struct engine *engine, const struct domain *domain, size_t index)
+static void explain(struct subject *subject, const struct engine *engine, const struct domain *domain,
+                    size_t index)
 {
     const struct topic *topic = &domain->topics[index];
     const struct site *first = NULL;
@@ -76,23 +78,28 @@ static void explain(struct subject *subject, const struct engine *engine, const 
     (void)snprintf(subject->detail, sizeof(subject->detail), "%s", topic->detail);
     for (const struct site *site = engine->sites; site < engine->sites + engine->n_sites; site++) {
         n_sites += site->post->domain == domain;
-        if (site->post->domain == domain && site->topic_reasons[index] == subject->reason && n_at_fault++ == 0)
+        if (site->post->domain == domain && site->topic_reasons[index] == subject->reason &&
+            n_at_fault++ == 0)
             first = site;
     }
     if (!first || topic->reason != REASON_OK)
         return;
 
     size_t length = 0;
-    for (size_t i = 0; i < topic->counters.n && length == 0 && subject->reason == REASON_UNSUPPORTED_EVENT; i++) {
+    for (size_t i = 0; i < topic->counters.n && length == 0 && subject->reason == REASON_UNSUPPORTED_EVENT;
+         i++) {
         if (first->reasons[topic->counters.items[i]] == subject->reason)
-            length = (size_t)snprintf(subject->detail, sizeof(subject->detail), "the kernel refuses '%.200s' ",
-                                      domain->counters[topic->counters.items[i]].name);
+            length =
+                (size_t)snprintf(subject->detail, sizeof(subject->detail), "the kernel refuses '%.200s' ",
+                                 domain->counters[topic->counters.items[i]].name);
     }
     if (subject->reason == REASON_OPEN_FAILED && first->error)
-        length = (size_t)snprintf(subject->detail, sizeof(subject->detail), "%.200s ", strerror(-first->error));
+        length =
+            (size_t)snprintf(subject->detail, sizeof(subject->detail), "%.200s ", strerror(-first->error));
     if (n_at_fault < n_sites)
-        (void)snprintf(subject->detail + length, sizeof(subject->detail) - length, "on %zu of %zu %ss, from %d on",
-                       n_at_fault, n_sites, domain->type ? "CPU" : "socket", post_place_id(first->post, AGGREGATE_CPU));
+        (void)snprintf(subject->detail + length, sizeof(subject->detail) - length,
+                       "on %zu of %zu %ss, from %d on", n_at_fault, n_sites, domain->type ? "CPU" : "socket",
+                       post_place_id(first->post, AGGREGATE_CPU));
     else if (length > 0)
         subject->detail[length - 1] = '\0';
 }
@@ -110,21 +117,23 @@ static void log_news(struct availability *availability, const struct subject *fi
     char names[MAX_NAMES * 64 + 32] = "";
     size_t n = 0, length = 0;
 
-    for (struct subject *other = availability->subjects; other < availability->subjects + availability->n_subjects;
-         other++) {
+    for (struct subject *other = availability->subjects;
+         other < availability->subjects + availability->n_subjects; other++) {
         if (!is_news(other) || other->reason != first->reason || strcmp(other->detail, first->detail) != 0)
             continue;
         other->logged = other->reason;
         if (n++ < MAX_NAMES)
-            length += (size_t)snprintf(names + length, sizeof(names) - length, "%s%.60s", n > 1 ? ", " : "", other->name);
+            length += (size_t)snprintf(names + length, sizeof(names) - length, "%s%.60s", n > 1 ? ", " : "",
+                                       other->name);
     }
     if (n > MAX_NAMES)
         (void)snprintf(names + length, sizeof(names) - length, " and %zu more", n - MAX_NAMES);
     if (first->reason == REASON_OK)
         log_info("%s: measured again", names);
     else
-        log_warn("%s: not measured (%s%s%s). %s %s", names, reason_name(first->reason), *first->detail ? ": " : "",
-                 first->detail, reason_meaning(first->reason), reason_fix(first->reason));
+        log_warn("%s: not measured (%s%s%s). %s %s", names, reason_name(first->reason),
+                 *first->detail ? ": " : "", first->detail, reason_meaning(first->reason),
+                 reason_fix(first->reason));
 }
 
 void availability_update(struct availability *availability, const struct engine *engine)
@@ -158,7 +167,8 @@ void availability_update(struct availability *availability, const struct engine 
 enum reason availability_of_preset(const struct availability *availability, const char *name)
 {
     for (size_t i = 0; i < availability->n_subjects; i++) {
-        if (availability->subjects[i].kind == TOPIC_PRESET && strcmp(availability->subjects[i].name, name) == 0)
+        if (availability->subjects[i].kind == TOPIC_PRESET &&
+            strcmp(availability->subjects[i].name, name) == 0)
             return availability->subjects[i].reason;
     }
     return REASON_UNSUPPORTED_CPU;

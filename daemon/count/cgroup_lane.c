@@ -178,7 +178,8 @@ static double scaler_settle(struct scaler *scaler)
 void lane_account_settle(struct lane_account *account, double *sums, bool *waiting)
 {
     for (size_t i = 0; i < CGROUP_MAX_PARTS; i++) {
-        sums[quantity_of_part(i)] += scaler_settle(&account->by_time[i]) + scaler_settle(&account->by_anchor[i]);
+        sums[quantity_of_part(i)] +=
+            scaler_settle(&account->by_time[i]) + scaler_settle(&account->by_anchor[i]);
         waiting[quantity_of_part(i)] |= account->by_time[i].missed > 0 || account->by_anchor[i].missed > 0;
     }
 }

@@ -9,7 +9,8 @@
 
 /* Cgroups that may run within a second. Descendants and unmatched ones take room too. */
 enum { MIN_CAPACITY = 2048 };
-/* The cgroups' estimates of FLOPS can exceed the host's. The excess must not turn up after a job has ended. */
+/* The cgroups' estimates of FLOPS can exceed the host's. The excess must not turn up after a job has ended.
+ */
 #define UNPAID_FLOPS_LIFE_NS 3e9
 
 static const struct metric_family families[N_QUANTITIES] = {
@@ -19,13 +20,14 @@ static const struct metric_family families[N_QUANTITIES] = {
       .type = METRIC_COUNTER },
 };
 static const struct metric_family seconds_family = { "pmu_cgroup_cpu_seconds_total",
-                                                     "Time for which the cgroup ran.", .type = METRIC_COUNTER };
+                                                     "Time for which the cgroup ran.",
+                                                     .type = METRIC_COUNTER };
 static const struct metric_family overflowed_family = {
     "pmu_cgroup_overflowed", "Cgroups past the limit, which share the series /overflow.", .type = METRIC_GAUGE
 };
 static const struct metric_family lost_family = {
-    "pmu_cgroup_lost_cpu_seconds_total", "CPU time that no cgroup was charged for, because too many ran at once.",
-    .type = METRIC_COUNTER
+    "pmu_cgroup_lost_cpu_seconds_total",
+    "CPU time that no cgroup was charged for, because too many ran at once.", .type = METRIC_COUNTER
 };
 
 /* CPUs whose tallies are added up in the kernel. */
@@ -101,8 +103,8 @@ void cgroups_configure(struct cgroups *cgroups, const struct config_cgroups *con
     cgroups->reason = r < 0 ? reason_from_tap_error(r) : REASON_OK;
     if (r < 0)
         log_warn("cgroups: not measured (%s%s%s). %s %s", reason_name(cgroups->reason),
-                 *cgroups->detail.message ? ": " : "", cgroups->detail.message, reason_meaning(cgroups->reason),
-                 reason_fix(cgroups->reason));
+                 *cgroups->detail.message ? ": " : "", cgroups->detail.message,
+                 reason_meaning(cgroups->reason), reason_fix(cgroups->reason));
 }
 
 /* NULL unless the site is watched. */
@@ -110,7 +112,8 @@ static struct tapped_cpu *watched_cpu(const struct cgroups *cgroups, const struc
 {
     const size_t cpu = (size_t)site->post->cpu;
 
-    return site->post->cpu >= 0 && cpu < cgroups->n_cpus && cgroups->cpus[cpu].watched ? &cgroups->cpus[cpu] : NULL;
+    return site->post->cpu >= 0 && cpu < cgroups->n_cpus && cgroups->cpus[cpu].watched ? &cgroups->cpus[cpu]
+                                                                                       : NULL;
 }
 
 static struct lane *find_lane(struct cgroups *cgroups, uint64_t signature)
@@ -289,7 +292,8 @@ static void add_totals(const struct cgroup_table *table, enum quantity quantity,
         if (quantity == N_QUANTITIES)
             samples_add(samples, &seconds_family, &no_labels, &entry->labels, entry->seconds.value);
         else if (entry->shown[quantity])
-            samples_add(samples, &families[quantity], &no_labels, &entry->labels, floor(entry->totals[quantity].value));
+            samples_add(samples, &families[quantity], &no_labels, &entry->labels,
+                        floor(entry->totals[quantity].value));
     }
 }
 

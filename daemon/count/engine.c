@@ -15,7 +15,8 @@ static int make_sites(struct engine *engine)
     size_t most_counters = 0;
 
     for (size_t i = 0; i < binding->n_domains; i++)
-        most_counters = binding->domains[i].n_counters > most_counters ? binding->domains[i].n_counters : most_counters;
+        most_counters =
+            binding->domains[i].n_counters > most_counters ? binding->domains[i].n_counters : most_counters;
     engine->amounts = ARENA_NEW(arena, struct amount, most_counters);
     engine->counts = ARENA_NEW(arena, double, most_counters);
     engine->domains = ARENA_NEW(arena, struct domain_state, binding->n_domains);
@@ -57,8 +58,9 @@ int engine_new(const struct config *config, const struct resolver *resolver, con
         r = selection_make(config, engine->binding, &engine->arena, &engine->selection, err);
     if (r < 0)
         return r;
-    if (make_sites(engine) < 0 || ledger_init(&engine->ledger, engine->binding, config->aggregate, engine->sites,
-                                              engine->n_sites, old ? &old->ledger : NULL, &engine->arena) < 0)
+    if (make_sites(engine) < 0 ||
+        ledger_init(&engine->ledger, engine->binding, config->aggregate, engine->sites, engine->n_sites,
+                    old ? &old->ledger : NULL, &engine->arena) < 0)
         return error_oom(err);
     *ret = TAKE_PTR(engine);
     return 0;
@@ -155,9 +157,11 @@ int engine_acquire(struct engine *engine, struct error *err)
         struct site *site = &engine->sites[i];
 
         int r = acquire_site(engine, site, &plan_error);
-        engine->care[i] = (struct site_care){ .due_ns = kernel_now_ns() + 2 * NS_PER_SEC, .backoff_ns = 2 * NS_PER_SEC };
+        engine->care[i] =
+            (struct site_care){ .due_ns = kernel_now_ns() + 2 * NS_PER_SEC, .backoff_ns = 2 * NS_PER_SEC };
         if (r < 0 && result == 0)
-            result = error_set(err, r, "cannot open the events of %s %d: %s", site->post->cpu < 0 ? "socket" : "CPU",
+            result = error_set(err, r, "cannot open the events of %s %d: %s",
+                               site->post->cpu < 0 ? "socket" : "CPU",
                                post_place_id(site->post, AGGREGATE_CPU), strerror(-r));
     }
     if (n_needed > engine->fd_limit && engine->selection.n_fds > 0)

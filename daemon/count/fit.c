@@ -132,8 +132,8 @@ static struct estimate predict(const struct fit *fit, const struct fit_line *lin
     /* An IPC that no sample came near is a phase of which nothing is known. */
     const double novelty = square(gap.instructions / cycles - fit->mean_u) * RIDGE /
                            (fit->uu / fit->cycles - (1 - RIDGE) * square(fit->mean_u) + 1e-12);
-    const double variance = likeness * rate_variance + (1 - likeness) * line->scatter +
-                            fmin(1, novelty) * square(line->mean);
+    const double variance =
+        likeness * rate_variance + (1 - likeness) * line->scatter + fmin(1, novelty) * square(line->mean);
     return (struct estimate){ fmin(fmax(count, 0), 2 * fmax(line->peak, line->mean) * cycles),
                               variance * square(cycles) };
 }
@@ -142,7 +142,8 @@ struct estimate fit_between(const struct fit *fit, const struct fit_line *line, 
 {
     struct stretch both = fit->latest;
 
-    /* Noise gives the square of the step as the variance, and a lone change at an unknown moment 1/12 of it. */
+    /* Noise gives the square of the step as the variance, and a lone change at an unknown moment 1/12 of it.
+     */
     const double factor = 0.8 - 0.65 * persistence(line);
     stretch_add(&both, fit->previous);
     return predict(fit, line, gap, both, latest_residual(fit, line) + previous_residual(fit, line),

@@ -59,15 +59,16 @@ static double sum_of_family(const struct view *view, const struct metric_family 
 {
     double sum = 0, value = 0;
 
-    for (const struct series *series = view->topic->series; series < view->topic->series + view->topic->n_series;
-         series++) {
+    for (const struct series *series = view->topic->series;
+         series < view->topic->series + view->topic->n_series; series++) {
         if (series->family == family)
             sum += evaluate(view, series, &value) ? fmax(0, value) : (double)NAN;
     }
     return sum;
 }
 
-/* The errors of events that count together are taken to agree, and those of different turns to be unrelated. */
+/* The errors of events that count together are taken to agree, and those of different turns to be unrelated.
+ */
 static double standard_error(const struct view *view, const struct series *series, double value)
 {
     const struct site *site = view->row->sites[0];
@@ -88,15 +89,16 @@ static double standard_error(const struct view *view, const struct series *serie
 
         variance += by_input[i] * by_input[i];
         for (size_t j = 0; j < i; j++) {
-            if (by_input[j] > 0 && site->layout.of[series->inputs[j].counter].turn == site->layout.of[counter].turn)
+            if (by_input[j] > 0 &&
+                site->layout.of[series->inputs[j].counter].turn == site->layout.of[counter].turn)
                 variance += 2 * by_input[i] * by_input[j];
         }
     }
     return sqrt(variance);
 }
 
-static void add_series(struct samples *out, const struct view *view, const struct series *series, double value,
-                       double *family_sum)
+static void add_series(struct samples *out, const struct view *view, const struct series *series,
+                       double value, double *family_sum)
 {
     const struct metric_family *family = series->family;
     const struct labels *place = &view->row->place;
@@ -112,8 +114,8 @@ static void add_series(struct samples *out, const struct view *view, const struc
     }
 }
 
-void gauges_add(struct samples *out, const struct row *row, size_t topic_index, const struct labels *metric_label,
-                struct gauge_scratch scratch)
+void gauges_add(struct samples *out, const struct row *row, size_t topic_index,
+                const struct labels *metric_label, struct gauge_scratch scratch)
 {
     const struct topic *topic = &row->domain->topics[topic_index];
     double family_sum = 0, errors = 0, magnitudes = 0;

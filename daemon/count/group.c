@@ -56,12 +56,14 @@ enum group_verdict group_read(struct group *group)
 
         member->increase = reading.values[i] - member->value;
         member->value = reading.values[i];
-        plausible &= member->increase <= INT64_MAX &&
-                     (double)member->increase <= member->max_per_ns * (double)(group->new_running_ns + NS_PER_MSEC);
+        plausible &=
+            member->increase <= INT64_MAX &&
+            (double)member->increase <= member->max_per_ns * (double)(group->new_running_ns + NS_PER_MSEC);
     }
     if (!plausible || !topdown_is_plausible(group))
         return GROUP_REJECTED;
-    if (group->shares_counters && (double)group->new_running_ns <= MIN_RUNNING_SHARE * (double)group->new_enabled_ns)
+    if (group->shares_counters &&
+        (double)group->new_running_ns <= MIN_RUNNING_SHARE * (double)group->new_enabled_ns)
         return GROUP_SILENT;
     return GROUP_SAMPLED;
 }
@@ -102,7 +104,8 @@ static void learn(struct group *group, double factor, double missed_share)
         fit_line_learn(&group->fit, &member->line, factor * (double)member->increase);
         const struct estimate gap = fit_between(&group->fit, &member->line, group->gap);
         member->settled.count += gap.count;
-        member->settled.variance += gap.variance + fit_scaling_variance(&group->fit, &member->line, missed_share);
+        member->settled.variance +=
+            gap.variance + fit_scaling_variance(&group->fit, &member->line, missed_share);
         surprise = fmax(surprise, fit_surprise(&group->fit, &member->line));
     }
     group->gap = (struct stretch){ 0 };

@@ -29,8 +29,8 @@ static bool same_kind(const struct domain *a, const struct domain *b)
 }
 
 /* The domain whose rows go on from `row`, if any does. */
-static const struct domain *heir_of(const struct row *row, const struct ledger *old, const struct ledger *ledger,
-                                    const struct binding *binding)
+static const struct domain *heir_of(const struct row *row, const struct ledger *old,
+                                    const struct ledger *ledger, const struct binding *binding)
 {
     if (row->domain->type && old->aggregate != ledger->aggregate)
         return NULL;
@@ -114,7 +114,8 @@ int ledger_init(struct ledger *ledger, const struct binding *binding, enum aggre
 static const struct series *find_series(const struct domain *domain, const struct series *wanted)
 {
     for (const struct topic *topic = domain->topics; topic < domain->topics + domain->n_topics; topic++) {
-        for (const struct series *series = topic->series; series < topic->series + topic->n_series; series++) {
+        for (const struct series *series = topic->series; series < topic->series + topic->n_series;
+             series++) {
             if (labels_equal(&series->labels, &wanted->labels) &&
                 strcmp(series->family->name, wanted->family->name) == 0)
                 return series;
@@ -146,7 +147,8 @@ static void inherit_domain(struct succession rows)
     const struct domain *domain = rows.rows->domain, *old = rows.old_rows->domain;
 
     for (const struct topic *topic = domain->topics; topic < domain->topics + domain->n_topics; topic++) {
-        for (const struct series *series = topic->series; series < topic->series + topic->n_series; series++) {
+        for (const struct series *series = topic->series; series < topic->series + topic->n_series;
+             series++) {
             const struct series *namesake = find_series(old, series);
             if (namesake)
                 copy_column(rows, false, series->index, namesake->index);

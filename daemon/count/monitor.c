@@ -49,9 +49,7 @@ static int setup_discover(struct setup *setup, struct error *err)
 {
     int r = machine_discover(&setup->machine, err);
 
-    return r < 0 ? r
-                 : resolver_new(setup->machine, setup->config->catalogs,
-                                &setup->resolver, err);
+    return r < 0 ? r : resolver_new(setup->machine, setup->config->catalogs, &setup->resolver, err);
 }
 
 static void run_release(struct run *run)
@@ -215,7 +213,8 @@ static void replace_engine(struct monitor *monitor)
     CLEANUP(run_release) struct run run = { 0 };
     struct error err;
 
-    if (machine_refresh(monitor->setup.machine, &err) < 0 || run_make(&run, &monitor->setup, &monitor->run, &err) < 0) {
+    if (machine_refresh(monitor->setup.machine, &err) < 0 ||
+        run_make(&run, &monitor->setup, &monitor->run, &err) < 0) {
         if (!monitor->outdated)
             log_error("cannot follow a change of CPUs: %s", err.message);
         monitor->outdated = true;
@@ -250,7 +249,8 @@ static bool cpus_have_changed(const struct monitor *monitor)
 {
     struct cpulist online;
 
-    if (topology_online(&online) < 0 || memcmp(&online, &monitor->run.engine->selection.online, sizeof(online)) == 0)
+    if (topology_online(&online) < 0 ||
+        memcmp(&online, &monitor->run.engine->selection.online, sizeof(online)) == 0)
         return false;
     if (!monitor->outdated)
         log_info("%zu CPUs are online now", cpulist_size(&online));
@@ -336,7 +336,8 @@ const struct snapshot *monitor_snapshot(struct monitor *monitor)
         return &report->snapshot;
     read_everything(monitor, true);
     availability_update(&report->availability, monitor->run.engine);
-    monitor->has_snapshot = report_make(report, monitor->n_rejected + engine_n_rejected(monitor->run.engine)) == 0;
+    monitor->has_snapshot =
+        report_make(report, monitor->n_rejected + engine_n_rejected(monitor->run.engine)) == 0;
     monitor->snapshot_ns = now_ns;
     report->snapshot.generation = ++monitor->generation;
     report->snapshot.paused = monitor->paused;

@@ -3,8 +3,8 @@
 #include <string.h>
 
 static const struct metric_family running_family = {
-    "pmu_group_running_seconds_total", "Time for which a group's events were counted. Its rate is the coverage.",
-    .type = METRIC_COUNTER
+    "pmu_group_running_seconds_total",
+    "Time for which a group's events were counted. Its rate is the coverage.", .type = METRIC_COUNTER
 };
 static const struct metric_family metric_available_family = {
     "pmu_metric_available", "1 if the metric is measured. If not, the reason says why.", .type = METRIC_GAUGE
@@ -13,16 +13,19 @@ static const struct metric_family event_available_family = {
     "pmu_event_available", "1 if the event is counted. If not, the reason says why.", .type = METRIC_GAUGE
 };
 static const struct metric_family core_type_available_family = {
-    "pmu_core_type_metric_available", "1 if the metric is measured on this type of core.", .type = METRIC_GAUGE
+    "pmu_core_type_metric_available", "1 if the metric is measured on this type of core.",
+    .type = METRIC_GAUGE
 };
 static const struct metric_family omitted_family = {
     "pmu_metric_omitted_event_info", "An event that the metric would include if it were counted.",
     .type = METRIC_GAUGE
 };
 static const struct metric_family rejected_family = {
-    "pmu_rejected_readings_total", "Readings that were withheld because they cannot be true.", .type = METRIC_COUNTER
+    "pmu_rejected_readings_total", "Readings that were withheld because they cannot be true.",
+    .type = METRIC_COUNTER
 };
-static const struct metric_family cpu_info_family = { "pmu_cpu_info", "The host's CPU.", .type = METRIC_GAUGE };
+static const struct metric_family cpu_info_family = { "pmu_cpu_info", "The host's CPU.",
+                                                      .type = METRIC_GAUGE };
 
 static struct labels one_label(const char *name, const char *value)
 {
@@ -65,7 +68,8 @@ static int describe_groups(struct report *report, size_t domain_index)
             return -ENOMEM;
         for (size_t j = 0; j < group->counters.n; j++)
             events[j] = domain->counters[group->counters.items[j]].name;
-        *status = (struct group_status){ group->name, domain_label(domain), events, group->counters.n, false, 0 };
+        *status =
+            (struct group_status){ group->name, domain_label(domain), events, group->counters.n, false, 0 };
         labels[i] = one_label("group", group->name);
     }
     return 0;
@@ -87,8 +91,9 @@ static int allocate(struct report *report)
     report->core_type_labels = ARENA_NEW(arena, struct labels *, binding->n_domains);
     report->omission_labels = ARENA_NEW(arena, struct labels, binding->n_omissions);
     report->metrics = ARENA_NEW(arena, struct metric_status, binding->n_subjects + CGROUPS_MAX_STATUSES);
-    return report->scratch.rates && report->scratch.counts && report->metric_labels && report->status_labels &&
-                   report->group_labels && report->core_type_labels && report->omission_labels && report->metrics
+    return report->scratch.rates && report->scratch.counts && report->metric_labels &&
+                   report->status_labels && report->group_labels && report->core_type_labels &&
+                   report->omission_labels && report->metrics
                ? 0
                : -ENOMEM;
 }
@@ -102,7 +107,8 @@ int report_new(const struct engine *engine, const struct report *old, struct rep
         return -ENOMEM;
     report->engine = engine;
     if (allocate(report) < 0 || describe_cpu(report) < 0 ||
-        availability_init(&report->availability, binding, old ? &old->availability : NULL, &report->arena) < 0)
+        availability_init(&report->availability, binding, old ? &old->availability : NULL, &report->arena) <
+            0)
         return -ENOMEM;
     for (size_t i = 0; i < binding->n_domains; i++) {
         if (describe_groups(report, i) < 0)
@@ -110,7 +116,8 @@ int report_new(const struct engine *engine, const struct report *old, struct rep
     }
     for (size_t i = 0; i < binding->n_subjects; i++) {
         const struct subject *subject = &report->availability.subjects[i];
-        report->metric_labels[i] = one_label(subject->kind == TOPIC_EVENT ? "event" : "metric", subject->name);
+        report->metric_labels[i] =
+            one_label(subject->kind == TOPIC_EVENT ? "event" : "metric", subject->name);
     }
     for (size_t i = 0; i < binding->n_omissions; i++) {
         report->omission_labels[i] = one_label("metric", binding->omissions[i].metric);
@@ -166,7 +173,8 @@ static void add_row(struct report *report, const struct row *row)
 
         if (!row_measures(row, i))
             continue;
-        for (const struct series *series = topic->series; series < topic->series + topic->n_series; series++) {
+        for (const struct series *series = topic->series; series < topic->series + topic->n_series;
+             series++) {
             if (series->family->type == METRIC_COUNTER)
                 samples_add(&report->samples, series->family, &row->place, &series->labels,
                             total_shown(&row->series[series->index]));
@@ -179,12 +187,13 @@ static void add_row(struct report *report, const struct row *row)
         for (size_t j = 0; j < row->n_sites && measured; j++)
             measured = site_has_coverage(row->sites[j], &domain->groups[i]);
         if (measured)
-            samples_add(&report->samples, &running_family, &row->place, &group_labels[i], row->running[i].value);
+            samples_add(&report->samples, &running_family, &row->place, &group_labels[i],
+                        row->running[i].value);
     }
 }
 
-static void measure_coverage(struct group_status *status, const struct engine *engine, const struct domain *domain,
-                             const struct named_group *group)
+static void measure_coverage(struct group_status *status, const struct engine *engine,
+                             const struct domain *domain, const struct named_group *group)
 {
     double sum = 0, n = 0;
 
@@ -231,12 +240,13 @@ static void add_subjects(struct report *report)
         const bool is_event = subject->kind == TOPIC_EVENT;
 
         report->status_labels[i] = report->metric_labels[i];
-        add_status(report, is_event ? &event_available_family : &metric_available_family, &report->status_labels[i],
-                   subject->reason);
+        add_status(report, is_event ? &event_available_family : &metric_available_family,
+                   &report->status_labels[i], subject->reason);
         /* On the status page, the preset `system` speaks for its events, as far as they share its fate. */
         if (!is_event || (subject->reason != REASON_OK &&
                           subject->reason != availability_of_preset(&report->availability, "system")))
-            report->metrics[n_metrics++] = (struct metric_status){ subject->name, subject->reason, subject->detail };
+            report->metrics[n_metrics++] =
+                (struct metric_status){ subject->name, subject->reason, subject->detail };
     }
     report->snapshot.n_metrics = n_metrics;
 }
@@ -245,7 +255,8 @@ static void add_cgroups(struct report *report)
 {
     const struct engine *engine = report->engine;
     struct metric_status *statuses = &report->metrics[report->snapshot.n_metrics];
-    const size_t n = cgroups_report(engine->cgroups, engine->sites, engine->n_sites, statuses, &report->samples);
+    const size_t n =
+        cgroups_report(engine->cgroups, engine->sites, engine->n_sites, statuses, &report->samples);
 
     report->snapshot.n_metrics += n;
     for (size_t i = 0; i < n; i++) {

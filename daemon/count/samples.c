@@ -78,6 +78,7 @@ void samples_publish(struct samples *samples, struct snapshot *snapshot)
         const struct pile *pile = &samples->piles[i];
 
         if (pile->n > 0)
-            samples->families[snapshot->n_families++] = (struct sample_family){ pile->family, pile->samples, pile->n };
+            samples->families[snapshot->n_families++] =
+                (struct sample_family){ pile->family, pile->samples, pile->n };
     }
 }

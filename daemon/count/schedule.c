@@ -88,7 +88,8 @@ void engine_hurry(struct engine *engine, const struct site *site)
         cohort->swept_ns = now_ns;
         cohort->turn_due_ns = UINT64_MAX;
     }
-    cohort->turn_due_ns = min_ns(cohort->turn_due_ns, now_ns + min_ns(HURRIED_SLICE_NS, engine->config->slice_ns));
+    cohort->turn_due_ns =
+        min_ns(cohort->turn_due_ns, now_ns + min_ns(HURRIED_SLICE_NS, engine->config->slice_ns));
 }
 
 static void choose_rotation(struct engine *engine, struct site *site, uint64_t now_ns)
@@ -137,8 +138,8 @@ static void tick_site(struct engine *engine, struct site *site, unsigned visit, 
     if (!site->dead && (visit & VISIT_ROTATE))
         choose_rotation(engine, site, now_ns);
     /* Estimates that are in doubt are kept back if no scrape asks for them, since they may be void. */
-    if (site->dead || ((visit & VISIT_SWEEP) && (was_unsettled || !site_is_in_doubt(site) ||
-                                                 site->unsettled_ns > 4 * MAX_WAIT_NS)))
+    if (site->dead || ((visit & VISIT_SWEEP) &&
+                       (was_unsettled || !site_is_in_doubt(site) || site->unsettled_ns > 4 * MAX_WAIT_NS)))
         settle(engine, site);
 }
 

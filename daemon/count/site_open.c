@@ -28,7 +28,8 @@ int site_init(struct site *site, const struct post *post, struct site_family *fa
         .topic_reasons = ARENA_NEW(arena, enum reason, domain->n_topics),
     };
     if (!site->members || !site->member_of || !site->groups || !site->turns || !site->open_reasons ||
-        !site->reasons || !site->debts || !site->topic_reasons || layout_init(&site->layout, domain, arena) < 0 ||
+        !site->reasons || !site->debts || !site->topic_reasons ||
+        layout_init(&site->layout, domain, arena) < 0 ||
         window_init(&site->window, window_ns, domain->n_counters, arena) < 0)
         return -ENOMEM;
     site_withhold(site, REASON_STARTING);
@@ -127,11 +128,13 @@ static void open_other_groups(struct site *site)
     const struct opening *leader = NULL;
     struct group *last = NULL;
 
-    for (const struct opening *opening = post->openings; opening < post->openings + post->n_openings; opening++) {
+    for (const struct opening *opening = post->openings; opening < post->openings + post->n_openings;
+         opening++) {
         if (counter_is_core(&post->domain->counters[opening->counter]))
             continue;
         if (opening->cpu < 0) {
-            site->open_reasons[opening->counter] = reason_worst(site->open_reasons[opening->counter], REASON_NO_CPUS);
+            site->open_reasons[opening->counter] =
+                reason_worst(site->open_reasons[opening->counter], REASON_NO_CPUS);
             continue;
         }
         const bool may_join = last && last->n_members < GROUP_MAX_EVENTS && leader->cpu == opening->cpu &&
@@ -172,7 +175,8 @@ void site_open(struct site *site, bool kernel_rotates)
         site->open_reasons[i] = site->layout.of[i].reason;
 
     struct group *steady = open_core_group(site, TURN_ALWAYS);
-    if (domain->anchored && steady && site->member_of[domain->cycles] && site->member_of[domain->instructions])
+    if (domain->anchored && steady && site->member_of[domain->cycles] &&
+        site->member_of[domain->instructions])
         site->anchors = steady;
     open_other_groups(site);
     const size_t n_steady = site->n_groups;

@@ -48,11 +48,13 @@ static struct stretch measure_stretch(struct site *site, enum group_verdict verd
     if (verdict == GROUP_SAMPLED) {
         const double ns = (double)anchors->new_enabled_ns, factor = ns / (double)anchors->new_running_ns;
 
-        return site->pace = (struct stretch){ ns, factor * (double)site->member_of[domain->cycles]->increase,
-                                              factor * (double)site->member_of[domain->instructions]->increase };
+        return site->pace =
+                   (struct stretch){ ns, factor * (double)site->member_of[domain->cycles]->increase,
+                                     factor * (double)site->member_of[domain->instructions]->increase };
     }
     const double ns = (double)(anchors && verdict == GROUP_SILENT ? anchors->new_enabled_ns : wall_ns);
-    return (struct stretch){ ns, ns * site->pace.cycles / site->pace.ns, ns * site->pace.instructions / site->pace.ns };
+    return (struct stretch){ ns, ns * site->pace.cycles / site->pace.ns,
+                             ns * site->pace.instructions / site->pace.ns };
 }
 
 static void let_time_pass(struct site *site, uint64_t now_ns)
@@ -172,7 +174,9 @@ static void switch_core_groups(struct site *site, int (*action)(int leader_fd))
 
 bool site_counters_came_free(struct site *site, const struct resolver *resolver)
 {
-    struct trial trial = { .resolver = resolver, .domain = site->post->domain, .cpu = site->post->cpu, .impatient = true };
+    struct trial trial = {
+        .resolver = resolver, .domain = site->post->domain, .cpu = site->post->cpu, .impatient = true
+    };
 
     switch_core_groups(site, kernel_group_disable);
     const bool ran = trial_run(&trial, &site->layout.witness) == REASON_OK;

@@ -68,7 +68,8 @@ static void judge_topics(struct site *site, const double *counts)
 
         for (size_t j = 0; j < topic->counters.n; j++)
             reason = reason_worst(reason, site->reasons[topic->counters.items[j]]);
-        if (reason == REASON_OK && topic->kind == TOPIC_PRESET && !breakdown_is_plausible(site, topic, counts)) {
+        if (reason == REASON_OK && topic->kind == TOPIC_PRESET &&
+            !breakdown_is_plausible(site, topic, counts)) {
             reason = REASON_IMPLAUSIBLE;
             site->family->n_rejected++;
         }

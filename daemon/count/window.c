@@ -100,7 +100,8 @@ static struct amount sum_over(const struct window *window, const struct span *sp
     return sum;
 }
 
-double window_add_rates(const struct window *window, const struct counter_set *counters, struct estimate *rates)
+double window_add_rates(const struct window *window, const struct counter_set *counters,
+                        struct estimate *rates)
 {
     const struct span span = find_span(window, counters);
 

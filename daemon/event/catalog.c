@@ -41,10 +41,11 @@ static int sort_without_repeats(struct catalog *catalog, const char *path, struc
         if (compare_events(kept, event) != 0)
             catalog->events[n++] = *event;
         else if (kept->config != event->config || kept->config1 != event->config1)
-            return error_set(err, -EINVAL,
-                             "%s: %s is there twice, with two encodings; name one CPU's file, or a tree that has "
-                             "a mapfile.csv",
-                             path, event->name);
+            return error_set(
+                err, -EINVAL,
+                "%s: %s is there twice, with two encodings; name one CPU's file, or a tree that has "
+                "a mapfile.csv",
+                path, event->name);
     }
     catalog->n_events = n;
     return 0;
@@ -63,14 +64,16 @@ static size_t count_agreements(const struct catalog *catalog, const struct name_
 
 /* A file does not say which CPU it is for, and one config serves a mixed fleet. The kernel would count
  * another CPU's codes without complaint. */
-static const struct name_section *find_other_owner(const struct catalog *catalog, const struct name_section *own)
+static const struct name_section *find_other_owner(const struct catalog *catalog,
+                                                   const struct name_section *own)
 {
     const struct name_section *owner = NULL;
 
     if (!own || catalog->n_events < MIN_EVENTS_TO_RECOGNISE)
         return NULL;
     const size_t n_own = count_agreements(catalog, own);
-    size_t n_to_beat = n_own + n_own / 10 > catalog->n_events / 2 ? n_own + n_own / 10 : catalog->n_events / 2;
+    size_t n_to_beat =
+        n_own + n_own / 10 > catalog->n_events / 2 ? n_own + n_own / 10 : catalog->n_events / 2;
     for (size_t i = 0; name_section_at(i) && n_to_beat < catalog->n_events; i++) {
         const size_t n = count_agreements(catalog, name_section_at(i));
         if (n > n_to_beat) {
@@ -86,8 +89,9 @@ static bool suits_target(const struct catalog *catalog, const char *path, const 
     const struct name_section *owner = find_other_owner(catalog, target->section);
 
     if (owner)
-        log_warn("%s has the events of %s%s%s, not of %s%s%s%s", path, owner->directory, *owner->pmu ? "/" : "",
-                 owner->pmu, target->section->directory, *target->section->pmu ? "/" : "", target->section->pmu,
+        log_warn("%s has the events of %s%s%s, not of %s%s%s%s", path, owner->directory,
+                 *owner->pmu ? "/" : "", owner->pmu, target->section->directory,
+                 *target->section->pmu ? "/" : "", target->section->pmu,
                  target->takes_foreign ? "" : ", so it is not used there");
     return !owner || target->takes_foreign;
 }
@@ -95,14 +99,15 @@ static bool suits_target(const struct catalog *catalog, const char *path, const 
 int catalog_load(struct catalog *catalog, const char *path, const struct catalog_target *target,
                  struct arena *arena, struct error *err)
 {
-    CLEANUP(catalog_reader_release) struct catalog_reader reader = { .target = target, .arena = arena, .err = err };
+    CLEANUP(catalog_reader_release)
+    struct catalog_reader reader = { .target = target, .arena = arena, .err = err };
 
     int r = catalog_read_path(&reader, path);
     if (r < 0)
         return r;
     if (reader.n_entries == 0 && !reader.mapped)
-        return error_set(err, -EINVAL, "%s: it holds no event of a CPU core; uncore events and metrics are not read",
-                         path);
+        return error_set(err, -EINVAL,
+                         "%s: it holds no event of a CPU core; uncore events and metrics are not read", path);
     struct catalog added = { reader.events, reader.n_events };
     if (added.n_events == 0 || (r = sort_without_repeats(&added, path, err)) < 0 ||
         (!reader.mapped && !suits_target(&added, path, target)))

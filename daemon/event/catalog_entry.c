@@ -1,4 +1,5 @@
-/* catalog_entry.c: from a catalog's fields to an encoding. contrib/event-names/generate has the same rules. */
+/* catalog_entry.c: from a catalog's fields to an encoding. contrib/event-names/generate has the same rules.
+ */
 #include <ctype.h>
 #include <stdio.h>
 #include <string.h>
@@ -57,7 +58,8 @@ static int read_numbers(const struct catalog_entry *entry, uint64_t *numbers, st
             return error_set(err, -EINVAL, "%s is '%.40s', which is not a number%s", fields[i].key, text,
                              fields[i].in_hex ? " in hex, such as 0x3c" : "");
         if (r < 0 || numbers[i] > fields[i].max)
-            return error_set(err, -EINVAL, "%s is %.40s, which is too wide for its field", fields[i].key, text);
+            return error_set(err, -EINVAL, "%s is %.40s, which is too wide for its field", fields[i].key,
+                             text);
     }
     return 0;
 }
@@ -93,8 +95,8 @@ static uint64_t fixed_counter_code(const char *name, uint64_t umask)
     return umask < ARRAY_LEN(by_umask) ? by_umask[umask] : 0;
 }
 
-static int encode_x86(const struct catalog_reader *reader, const struct catalog_entry *entry, const uint64_t *numbers,
-                      struct named_event *event)
+static int encode_x86(const struct catalog_reader *reader, const struct catalog_entry *entry,
+                      const uint64_t *numbers, struct named_event *event)
 {
     const uint64_t code = numbers[FIELD_CODE];
     uint64_t umask = numbers[FIELD_UMASK] | (numbers[FIELD_UMASK_EXT] | numbers[FIELD_UMASK2]) << 8;
@@ -108,28 +110,33 @@ static int encode_x86(const struct catalog_reader *reader, const struct catalog_
     if (numbers[FIELD_MSR_INDEX] == SECOND_OFFCORE_MSR && code == 0xb7 && umask == 1)
         umask = 2; /* only the second register takes this value */
     event->config = (code & 0xff) | (code >> 8) << 32 | (umask & 0xff) << 8 | (umask >> 8) << 40;
-    if (code == 0 && (fixed || (!event->counters && cpu_vendor_of(reader->target->identity) == VENDOR_INTEL)) &&
+    if (code == 0 &&
+        (fixed || (!event->counters && cpu_vendor_of(reader->target->identity) == VENDOR_INTEL)) &&
         fixed_counter_code(event->name, umask))
         event->config = fixed_counter_code(event->name, umask);
-    event->config |= numbers[FIELD_EDGE] << 18 | numbers[FIELD_ANY_THREAD] << 21 | numbers[FIELD_INVERT] << 23 |
-                     numbers[FIELD_COUNTER_MASK] << 24 | numbers[FIELD_EQUAL] << 36;
+    event->config |= numbers[FIELD_EDGE] << 18 | numbers[FIELD_ANY_THREAD] << 21 |
+                     numbers[FIELD_INVERT] << 23 | numbers[FIELD_COUNTER_MASK] << 24 |
+                     numbers[FIELD_EQUAL] << 36;
     if (numbers[FIELD_MSR_INDEX] || !entry->fields[FIELD_MSR_INDEX])
         event->config1 = numbers[FIELD_MSR_VALUE];
     return 0;
 }
 
-static int encode(const struct catalog_reader *reader, const struct catalog_entry *entry, struct named_event *event)
+static int encode(const struct catalog_reader *reader, const struct catalog_entry *entry,
+                  struct named_event *event)
 {
     const char *const *text = entry->fields;
     uint64_t numbers[N_FIELDS] = { 0 };
 
     /* Linux leaves out the fields that are 0. */
-    if (!text[FIELD_CODE] && !text[FIELD_UMASK] && !text[FIELD_COUNTER] && !fixed_counter_code(event->name, 0))
+    if (!text[FIELD_CODE] && !text[FIELD_UMASK] && !text[FIELD_COUNTER] &&
+        !fixed_counter_code(event->name, 0))
         return error_set(reader->err, -EINVAL, "it has no EventCode");
     int r = read_numbers(entry, numbers, reader->err);
     if (r < 0)
         return r;
-    if (text[FIELD_UMASK] || (reader->target->identity->arch == CPU_ARCH_X86 && numbers[FIELD_CODE] <= MAX_X86_CODE))
+    if (text[FIELD_UMASK] ||
+        (reader->target->identity->arch == CPU_ARCH_X86 && numbers[FIELD_CODE] <= MAX_X86_CODE))
         return encode_x86(reader, entry, numbers, event);
     event->config = numbers[FIELD_CODE];
     return 0;
@@ -163,9 +170,11 @@ int catalog_add_entry(struct catalog_reader *reader, const struct catalog_entry 
     if ((unit && !is_hybrid && strcasecmp(unit, "cpu") != 0) || (!name && !entry->fields[FIELD_CODE]))
         return 0;
     if (!name || !is_usable_name(name))
-        return error_set(reader->err, -EINVAL, "its EventName is %s", name ? "not one word of ASCII" : "missing");
+        return error_set(reader->err, -EINVAL, "its EventName is %s",
+                         name ? "not one word of ASCII" : "missing");
     if (++reader->n_entries > CATALOG_MAX_EVENTS)
-        return error_set(reader->err, -EINVAL, "there are more events than the limit of %d", CATALOG_MAX_EVENTS);
+        return error_set(reader->err, -EINVAL, "there are more events than the limit of %d",
+                         CATALOG_MAX_EVENTS);
     if (is_hybrid && strcasecmp(unit, reader->target->pmu) != 0)
         return 0;
     int r = encode(reader, entry, &event);

@@ -39,7 +39,8 @@ static int parse_json(struct catalog_reader *reader, const struct table *table, 
     if (*ret)
         return 0;
     const struct location where = { table->where.file, error.line > 0 ? (unsigned)error.line : 0, 0 };
-    return error_at(reader->err, -EINVAL, where, "not valid JSON: %s", *error.text ? error.text : "out of memory");
+    return error_at(reader->err, -EINVAL, where, "not valid JSON: %s",
+                    *error.text ? error.text : "out of memory");
 }
 
 static int add_standard_file(struct catalog_reader *reader, const char *path)
@@ -64,7 +65,8 @@ static int add_standard_file(struct catalog_reader *reader, const char *path)
 }
 
 /* Fills in the fields that `entry` lacks. */
-static int take_fields(struct catalog_reader *reader, json_t *object, struct arena *arena, struct catalog_entry *entry)
+static int take_fields(struct catalog_reader *reader, json_t *object, struct arena *arena,
+                       struct catalog_entry *entry)
 {
     const char *key = NULL;
     json_t *value = NULL;
@@ -109,7 +111,8 @@ static int take_standard_fields(struct catalog_reader *reader, const char *path,
         return take_fields(reader, standard, arena, entry);
     if (!name_section_lookup(reader->target->section, name, &known))
         return error_set(reader->err, -EINVAL,
-                         "the ArchStdEvent %.100s is not defined; give the whole tree, with its mapfile.csv", name);
+                         "the ArchStdEvent %.100s is not defined; give the whole tree, with its mapfile.csv",
+                         name);
     if (!entry->fields[FIELD_NAME])
         entry->fields[FIELD_NAME] = name;
     if (!entry->fields[FIELD_CODE])
@@ -143,13 +146,15 @@ static int read_json(struct catalog_reader *reader, const struct table *table)
     return r;
 }
 
-static int read_row(struct catalog_reader *reader, const struct table_row *header, const struct table_row *row)
+static int read_row(struct catalog_reader *reader, const struct table_row *header,
+                    const struct table_row *row)
 {
     struct catalog_entry entry = { 0 };
 
     for (size_t i = header->n; i < row->n; i++) {
         if (*row->cells[i])
-            return error_set(reader->err, -EINVAL, "the row has %zu cells, and the header %zu", row->n, header->n);
+            return error_set(reader->err, -EINVAL, "the row has %zu cells, and the header %zu", row->n,
+                             header->n);
     }
     for (size_t i = 0; i < header->n; i++) {
         const enum catalog_field field = catalog_field_named(header->cells[i]);
@@ -172,10 +177,12 @@ static int check_header(const struct table_row *header, struct error *err)
 
     for (size_t i = 0; i < ARRAY_LEN(needed); i++) {
         if (table_find(header, needed[i]) < 0)
-            return error_set(err, -EINVAL, "the header has no column %s; are its cells parted by tabs?", needed[i]);
+            return error_set(err, -EINVAL, "the header has no column %s; are its cells parted by tabs?",
+                             needed[i]);
     }
     for (size_t i = 0; i < header->n; i++) {
-        if (catalog_field_named(header->cells[i]) != N_FIELDS && table_find(header, header->cells[i]) != (int)i)
+        if (catalog_field_named(header->cells[i]) != N_FIELDS &&
+            table_find(header, header->cells[i]) != (int)i)
             return error_set(err, -EINVAL, "the header has the column %s twice", header->cells[i]);
     }
     return 0;

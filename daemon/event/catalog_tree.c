@@ -52,7 +52,8 @@ int catalog_visit_files(struct catalog_reader *reader, const char *directory,
 static int read_if_catalog(struct catalog_reader *reader, const char *path)
 {
     const char *extension = strrchr(path, '.');
-    const bool claims = extension && (strcasecmp(extension, ".json") == 0 || strcasecmp(extension, ".tsv") == 0);
+    const bool claims =
+        extension && (strcasecmp(extension, ".json") == 0 || strcasecmp(extension, ".tsv") == 0);
 
     int r = catalog_read_file(reader, path);
     return r == -ENOMSG && !claims ? 0 : r;
@@ -60,7 +61,8 @@ static int read_if_catalog(struct catalog_reader *reader, const char *path)
 
 static int read_file_or_directory(struct catalog_reader *reader, const char *path)
 {
-    return has_type(path, S_IFDIR) ? catalog_visit_files(reader, path, read_if_catalog) : catalog_read_file(reader, path);
+    return has_type(path, S_IFDIR) ? catalog_visit_files(reader, path, read_if_catalog)
+                                   : catalog_read_file(reader, path);
 }
 
 /* Returns 1, 0, or -EINVAL for a pattern that is no regular expression. */
@@ -76,10 +78,12 @@ static int matches_cpu(const char *pattern, const struct cpu_identity *cpu)
         (void)snprintf(ids[1], sizeof(ids[1]), "%08x", cpu->pvr);
     } else {
         (void)snprintf(ids[0], sizeof(ids[0]), "%s-%u-%X", cpu->vendor, cpu->family, cpu->model);
-        (void)snprintf(ids[1], sizeof(ids[1]), "%s-%u-%X-%X", cpu->vendor, cpu->family, cpu->model, cpu->stepping);
+        (void)snprintf(ids[1], sizeof(ids[1]), "%s-%u-%X-%X", cpu->vendor, cpu->family, cpu->model,
+                       cpu->stepping);
     }
     (void)snprintf(anchored, sizeof(anchored), "^(%s)$", pattern);
-    if (strlen(pattern) > MAX_PATTERN_LENGTH || regcomp(&regex, anchored, REG_EXTENDED | REG_ICASE | REG_NOSUB) != 0)
+    if (strlen(pattern) > MAX_PATTERN_LENGTH ||
+        regcomp(&regex, anchored, REG_EXTENDED | REG_ICASE | REG_NOSUB) != 0)
         return -EINVAL;
     const bool matches = regexec(&regex, ids[0], 0, NULL, 0) == 0 || regexec(&regex, ids[1], 0, NULL, 0) == 0;
     regfree(&regex);
@@ -104,7 +108,8 @@ static bool is_for_core(const struct table_row *row, const int *columns, const c
 
 static int read_mapped(struct catalog_reader *reader, const char *directory, const char *mapfile)
 {
-    static const char *const titles[N_COLUMNS] = { "Family-model", "Filename", "EventType", "Core Role Name" };
+    static const char *const titles[N_COLUMNS] = { "Family-model", "Filename", "EventType",
+                                                   "Core Role Name" };
     int columns[N_COLUMNS] = { 0, 2, 3, 6 }; /* Linux's Arm and POWER files have no header */
     CLEANUP(buffer_release) struct buffer text = { 0 };
     struct table_row row;
@@ -149,9 +154,10 @@ const char *catalog_find_root(struct catalog_reader *reader, const char *path)
 
 int catalog_read_path(struct catalog_reader *reader, const char *path)
 {
-    static const char *const architectures[] = {
-        [CPU_ARCH_UNKNOWN] = "arch", [CPU_ARCH_X86] = "x86", [CPU_ARCH_ARM64] = "arm64", [CPU_ARCH_POWER] = "powerpc"
-    };
+    static const char *const architectures[] = { [CPU_ARCH_UNKNOWN] = "arch",
+                                                 [CPU_ARCH_X86] = "x86",
+                                                 [CPU_ARCH_ARM64] = "arm64",
+                                                 [CPU_ARCH_POWER] = "powerpc" };
     /* The way down from Linux's pmu-events, and from one CPU's directory of Intel's. */
     const char *const steps[] = { "arch", architectures[reader->target->identity->arch], "events" };
     const char *last_name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
@@ -159,7 +165,8 @@ int catalog_read_path(struct catalog_reader *reader, const char *path)
     if (strcmp(last_name, MAPFILE) == 0)
         path = path_beside(&reader->scratch, path, ".");
     for (size_t i = 0; path && i <= ARRAY_LEN(steps); i++) {
-        const char *mapfile = join(reader, path, MAPFILE), *below = i < ARRAY_LEN(steps) ? join(reader, path, steps[i]) : path;
+        const char *mapfile = join(reader, path, MAPFILE),
+                   *below = i < ARRAY_LEN(steps) ? join(reader, path, steps[i]) : path;
 
         if (has_type(mapfile, S_IFREG))
             return read_mapped(reader, path, mapfile);

@@ -12,7 +12,8 @@ static void visit_aliases(const struct core *core, const struct pmu *pmu, name_v
         if (pmu == core->pmu)
             (void)snprintf(spec, sizeof(spec), "%s", pmu->aliases[i].name);
         else
-            (void)snprintf(spec, sizeof(spec), "%.*s/%s/", (int)pmu_stem_length(pmu), pmu->name, pmu->aliases[i].name);
+            (void)snprintf(spec, sizeof(spec), "%.*s/%s/", (int)pmu_stem_length(pmu), pmu->name,
+                           pmu->aliases[i].name);
         visit(spec, NULL, context);
     }
 }

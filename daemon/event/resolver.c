@@ -57,7 +57,8 @@ static int load_catalogs(struct resolver *resolver, struct core *core, struct ca
     return r;
 }
 
-int resolver_new(const struct machine *machine, struct catalog_list catalogs, struct resolver **ret, struct error *err)
+int resolver_new(const struct machine *machine, struct catalog_list catalogs, struct resolver **ret,
+                 struct error *err)
 {
     CLEANUP(resolver_freep) struct resolver *resolver = calloc(1, sizeof(*resolver));
 

@@ -93,13 +93,13 @@ static int load(struct cgroup_tap *tap, size_t capacity, size_t n_lanes)
     int r = 0;
 
     (void)libbpf_set_print(log_libbpf);
-    tap->object =
-        bpf_object__open_mem(cgroup_object_start, (size_t)(cgroup_object_end - cgroup_object_start), &options);
+    tap->object = bpf_object__open_mem(cgroup_object_start, (size_t)(cgroup_object_end - cgroup_object_start),
+                                       &options);
     if (!tap->object)
         return -errno;
-    if ((r = size_map(tap, "events", n_cpus * CGROUP_MAX_EVENTS)) < 0 || (r = size_map(tap, "cpus", n_cpus)) < 0 ||
-        (r = size_map(tap, "tallies", capacity * n_lanes)) < 0 || (r = size_map(tap, "paths", capacity)) < 0 ||
-        (r = bpf_object__load(tap->object)) < 0)
+    if ((r = size_map(tap, "events", n_cpus * CGROUP_MAX_EVENTS)) < 0 ||
+        (r = size_map(tap, "cpus", n_cpus)) < 0 || (r = size_map(tap, "tallies", capacity * n_lanes)) < 0 ||
+        (r = size_map(tap, "paths", capacity)) < 0 || (r = bpf_object__load(tap->object)) < 0)
         return r;
     /* libbpf has read and freed the kernel's BTF, which is several times the size of the daemon. */
     (void)malloc_trim(0);
@@ -232,7 +232,8 @@ void kernel_cgroup_unwatch(struct cgroup_tap *tap, int cpu, bool closing)
         (void)bpf_map_update_elem(tap->cpus_fd, &cpu, &(struct cpu_state){ 0 }, BPF_ANY);
     for (size_t i = 0; i < tap->cpus[cpu].n_fds; i++) {
         uint32_t key = event_key(cpu, i);
-        /* Each one, since a sibling that outlives its leader becomes a group of its own (perf_group_detach). */
+        /* Each one, since a sibling that outlives its leader becomes a group of its own (perf_group_detach).
+         */
         if (closing)
             (void)ioctl(tap->cpus[cpu].fds[i], PERF_EVENT_IOC_DISABLE, 0);
         (void)bpf_map_delete_elem(tap->events_fd, &key);

@@ -13,7 +13,8 @@ void kernel_cgroup_tap_close(UNUSED struct cgroup_tap *tap)
 {
 }
 
-int kernel_cgroup_watch(UNUSED struct cgroup_tap *tap, UNUSED int cpu, UNUSED const struct cgroup_watch *watch)
+int kernel_cgroup_watch(UNUSED struct cgroup_tap *tap, UNUSED int cpu,
+                        UNUSED const struct cgroup_watch *watch)
 {
     return -ENOSYS;
 }

@@ -96,7 +96,8 @@ static int add_series(struct binder *binder, const struct draft *draft, struct t
             (draft->needs_group && binder_add_to_group(binder, draft->domain, topic->name, counter) < 0))
             return -ENOMEM;
     }
-    struct wish wish = { formula_is_weighted_sum(series->formula) ? WISH_SUM : WISH_FORMULA, draft->counters };
+    struct wish wish = { formula_is_weighted_sum(series->formula) ? WISH_SUM : WISH_FORMULA,
+                         draft->counters };
     if (binder_add_wish(binder, draft->domain, wish) < 0)
         return -ENOMEM;
     return binder_add_series(binder, draft->domain, topic, series);

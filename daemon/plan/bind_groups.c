@@ -57,7 +57,9 @@ static int resolve_entry(struct binder *binder, const struct config_event *entry
         return error_at(binder->err, r, entry->spec.where, "%s", problem.message);
     ret->status = r;
     ret->problem = arena_strdup(arena, problem.message);
-    ret->name = entry->name ? entry->name : ret->event.name[0] ? arena_strdup(arena, ret->event.name) : ret->spec;
+    ret->name = entry->name          ? entry->name
+                : ret->event.name[0] ? arena_strdup(arena, ret->event.name)
+                                     : ret->spec;
     if (!ret->problem || !ret->name)
         return error_oom(binder->err);
 

@@ -70,7 +70,8 @@ static int examine(const struct binder *binder, const struct config_metric *metr
         struct event event;
 
         if (name->kind != FORMULA_EVENT || binder_find_named(binder, name->text) ||
-            event_resolve(binder->binding->resolver, binder->core->type, name->text, &event, detail) != -EINVAL ||
+            event_resolve(binder->binding->resolver, binder->core->type, name->text, &event, detail) !=
+                -EINVAL ||
             !is_given_name(binder, name->text))
             continue;
         *reason = REASON_UNSUPPORTED_CPU;
@@ -84,14 +85,16 @@ static int examine(const struct binder *binder, const struct config_metric *metr
     return 0;
 }
 
-static int bind_family(struct binder *binder, const struct config_metric *first, const struct config_metric *end)
+static int bind_family(struct binder *binder, const struct config_metric *first,
+                       const struct config_metric *end)
 {
     enum reason reason = REASON_OK;
     struct error detail = { "" };
     bool applies = false;
     int r = 0;
 
-    for (const struct config_metric *metric = first; metric < end && reason == REASON_OK && r == 0; metric++) {
+    for (const struct config_metric *metric = first; metric < end && reason == REASON_OK && r == 0;
+         metric++) {
         if (metric->family == first->family && binder_in_scope(binder, &metric->scope)) {
             applies = true;
             r = examine(binder, metric, &reason, &detail);

@@ -14,7 +14,8 @@ int layout_init(struct layout *layout, const struct domain *domain, struct arena
 void layout_refuse(struct layout *layout, const struct domain *domain, enum reason reason)
 {
     for (size_t i = 0; i < domain->n_counters; i++)
-        layout->of[i] = (struct placement){ counter_is_core(&domain->counters[i]) ? reason : REASON_OK, TURN_ALWAYS };
+        layout->of[i] =
+            (struct placement){ counter_is_core(&domain->counters[i]) ? reason : REASON_OK, TURN_ALWAYS };
     layout->n_turns = 0;
     layout->witness.n = 0;
 }

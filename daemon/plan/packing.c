@@ -64,11 +64,13 @@ static void batch_remove(struct batch *batch, const struct batch *unwanted)
 }
 
 /* They are tried as one group, so that the answer does not depend on the kernel's rotation. */
-static bool fit_together(struct packer *packer, const struct batch *a, const struct batch *b, const struct batch *c)
+static bool fit_together(struct packer *packer, const struct batch *a, const struct batch *b,
+                         const struct batch *c)
 {
     struct batch all = *a;
 
-    return batch_append(&all, b) && (!c || batch_append(&all, c)) && trial_run(&packer->trial, &all) == REASON_OK;
+    return batch_append(&all, b) && (!c || batch_append(&all, c)) &&
+           trial_run(&packer->trial, &all) == REASON_OK;
 }
 
 static bool is_placeable(const struct packer *packer, size_t counter)
@@ -135,7 +137,8 @@ static void keep_anchors_on(struct packer *packer, struct arrangement *plan)
         return;
     struct cluster *cycles = &plan->clusters[packer->domain->cycles];
     struct cluster *instructions = &plan->clusters[packer->domain->instructions];
-    if (cycles->batch.n && instructions->batch.n && fit_together(packer, &cycles->batch, &instructions->batch, NULL)) {
+    if (cycles->batch.n && instructions->batch.n &&
+        fit_together(packer, &cycles->batch, &instructions->batch, NULL)) {
         keep_on(plan, cycles);
         keep_on(plan, instructions);
     }
@@ -147,7 +150,8 @@ static void give_up_last(const struct packer *packer, struct arrangement *plan)
     size_t leader = packer->domain->counters[plan->always.items[plan->always.n - 1]].leader;
     struct batch *unit = &plan->clusters[leader].batch;
 
-    while (plan->always.n && packer->domain->counters[plan->always.items[plan->always.n - 1]].leader == leader)
+    while (plan->always.n &&
+           packer->domain->counters[plan->always.items[plan->always.n - 1]].leader == leader)
         unit->items[unit->n++] = plan->always.items[--plan->always.n];
 }
 
@@ -286,7 +290,8 @@ static int arrange_best(struct packer *packer, struct arrangement *best)
 
 int layout_plan(struct layout *layout, const struct resolver *resolver, const struct domain *domain, int cpu)
 {
-    struct packer packer = { .domain = domain, .trial = { .resolver = resolver, .domain = domain, .cpu = cpu } };
+    struct packer packer = { .domain = domain,
+                             .trial = { .resolver = resolver, .domain = domain, .cpu = cpu } };
     struct arrangement plan = { 0 };
 
     packer.reasons = ARENA_NEW(&packer.arena, enum reason, domain->n_counters);

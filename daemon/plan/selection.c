@@ -14,7 +14,8 @@ static int find_place(const struct selector *selector, int cpu, struct cpu_place
 {
     int r = topology_place(cpu, ret);
 
-    return r < 0 ? error_set(selector->err, r, "cannot read the topology of CPU %d: %s", cpu, strerror(-r)) : 0;
+    return r < 0 ? error_set(selector->err, r, "cannot read the topology of CPU %d: %s", cpu, strerror(-r))
+                 : 0;
 }
 
 static int select_cpus(struct selector *selector, const struct domain *domain)
@@ -25,7 +26,7 @@ static int select_cpus(struct selector *selector, const struct domain *domain)
     cpulist_intersect(&cpus, &selection->allowed);
     if (domain->type->pmu && selector->binding->n_domains > 2)
         cpulist_intersect(&cpus, &domain->type->pmu->cpus);
-    CPULIST_FOREACH (cpu, &cpus) {
+    CPULIST_FOREACH(cpu, &cpus) {
         struct post *post = ARENA_APPEND(selector->arena, selection->posts, selection->n_posts);
 
         if (!post || !(post->openings = ARENA_NEW(selector->arena, struct opening, domain->n_counters)))
@@ -33,7 +34,8 @@ static int select_cpus(struct selector *selector, const struct domain *domain)
         post->domain = domain;
         post->cpu = cpu;
         for (size_t i = 0; i < domain->n_counters; i++)
-            post->openings[post->n_openings++] = (struct opening){ i, domain->counters[i].event.attr.type, cpu };
+            post->openings[post->n_openings++] =
+                (struct opening){ i, domain->counters[i].event.attr.type, cpu };
         selection->n_cpus++;
         selection->n_fds += post->n_openings;
         int r = find_place(selector, cpu, &post->place);
@@ -61,7 +63,7 @@ static struct post *socket_post(struct selector *selector, const struct domain *
 static int select_box(struct selector *selector, const struct domain *domain, size_t counter,
                       const struct pmu *box)
 {
-    CPULIST_FOREACH (cpu, &box->cpus) {
+    CPULIST_FOREACH(cpu, &box->cpus) {
         struct cpu_place place;
 
         if (!cpulist_has(&selector->selection->online, cpu))
@@ -70,7 +72,8 @@ static int select_box(struct selector *selector, const struct domain *domain, si
         if (r < 0)
             return r;
         struct post *post = socket_post(selector, domain, place.socket);
-        struct opening *opening = post ? ARENA_APPEND(selector->arena, post->openings, post->n_openings) : NULL;
+        struct opening *opening =
+            post ? ARENA_APPEND(selector->arena, post->openings, post->n_openings) : NULL;
         if (!opening)
             return error_oom(selector->err);
         /* It stays in the list, so that the socket's sum is withheld and not short. */
@@ -96,13 +99,15 @@ static int select_sockets(struct selector *selector, const struct domain *domain
     for (size_t i = 0; i < domain->n_counters; i++) {
         const struct event *event = &domain->counters[i].event;
 
-        for (const struct pmu *box = event->pmu; box; box = event_next_box(selector->binding->resolver, event, box)) {
+        for (const struct pmu *box = event->pmu; box;
+             box = event_next_box(selector->binding->resolver, event, box)) {
             int r = select_box(selector, domain, i, box);
             if (r < 0)
                 return r;
         }
     }
-    for (struct post *post = selection->posts + selection->n_cpus; post < selection->posts + selection->n_posts; post++)
+    for (struct post *post = selection->posts + selection->n_cpus;
+         post < selection->posts + selection->n_posts; post++)
         qsort(post->openings, post->n_openings, sizeof(*post->openings), compare_openings);
     return 0;
 }

@@ -91,7 +91,8 @@ void clients_on_connection(void *context, struct MHD_Connection *connection, voi
         return;
     client->web = server->web;
     client->web->n_references++;
-    if (!tls_apply(&client->web->tls, MHD_get_connection_info(connection, MHD_CONNECTION_INFO_GNUTLS_SESSION)->tls_session))
+    if (!tls_apply(&client->web->tls,
+                   MHD_get_connection_info(connection, MHD_CONNECTION_INFO_GNUTLS_SESSION)->tls_session))
         client_drop(client);
 }
 
@@ -130,7 +131,8 @@ static int on_first_bytes(sd_event_source *source, int fd, uint32_t events, void
     client->first_bytes = sd_event_source_disable_unref(client->first_bytes);
     client->state = CLIENT_ASKING;
     server->arriving = client;
-    if (MHD_add_connection(server->http, fd, (struct sockaddr *)&client->peer, client->peer_length) != MHD_YES)
+    if (MHD_add_connection(server->http, fd, (struct sockaddr *)&client->peer, client->peer_length) !=
+        MHD_YES)
         forget(client);
     server_run(server);
     return 0;

@@ -124,11 +124,13 @@ const char *header_basic_credentials(const char *authorization,
     if (!authorization || strncasecmp(authorization, scheme, strlen(scheme)) != 0)
         return NULL;
 
-    const struct span token = trim((struct span){ authorization + strlen(scheme), strchr(authorization, 0) }, " ");
+    const struct span token =
+        trim((struct span){ authorization + strlen(scheme), strchr(authorization, 0) }, " ");
     const gnutls_datum_t encoded = { (unsigned char *)token.start, (unsigned)(token.end - token.start) };
     if (gnutls_base64_decode2(&encoded, &decoded) < 0)
         return NULL;
-    if (decoded.size > 0 && decoded.size <= CREDENTIALS_MAX_LENGTH && !memchr(decoded.data, 0, decoded.size)) {
+    if (decoded.size > 0 && decoded.size <= CREDENTIALS_MAX_LENGTH &&
+        !memchr(decoded.data, 0, decoded.size)) {
         memcpy(storage, decoded.data, decoded.size);
         storage[decoded.size] = '\0';
         colon = strchr(storage, ':');

@@ -85,7 +85,8 @@ int listener_open(const char *address, struct error *err)
     const char *port = split_address(address, host);
     if (!port)
         return error_set(err, -EINVAL,
-                         "cannot listen on '%s': write it like 127.0.0.1:10380, [::1]:10380 or :10380", address);
+                         "cannot listen on '%s': write it like 127.0.0.1:10380, [::1]:10380 or :10380",
+                         address);
 
     const bool everywhere = host[0] == '\0';
     int r = getaddrinfo(everywhere ? NULL : host, port, &hints, &addresses);
@@ -100,8 +101,8 @@ int listener_open(const char *address, struct error *err)
 int listener_duplicate(int fd, struct error *err)
 {
     if (sd_is_socket(fd, AF_UNSPEC, SOCK_STREAM, 1) <= 0)
-        return error_set(err, -ENOTSOCK, "fd %d is not a listening stream socket; use ListenStream= and Accept=no",
-                         fd);
+        return error_set(err, -ENOTSOCK,
+                         "fd %d is not a listening stream socket; use ListenStream= and Accept=no", fd);
 
     const int copy = fcntl(fd, F_SETFL, O_NONBLOCK) < 0 ? -1 : fcntl(fd, F_DUPFD_CLOEXEC, 3);
     if (copy < 0) {
@@ -122,5 +123,6 @@ void listener_name(int fd, char name[static LISTENER_NAME_SIZE])
                     NI_NUMERICHOST | NI_NUMERICSERV) != 0)
         (void)snprintf(name, LISTENER_NAME_SIZE, "localhost");
     else
-        (void)snprintf(name, LISTENER_NAME_SIZE, address.ss_family == AF_INET6 ? "[%s]:%s" : "%s:%s", host, port);
+        (void)snprintf(name, LISTENER_NAME_SIZE, address.ss_family == AF_INET6 ? "[%s]:%s" : "%s:%s", host,
+                       port);
 }

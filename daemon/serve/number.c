@@ -44,7 +44,7 @@ static size_t format_fraction(double value, char *text)
         const int digit = (int)(rest >> point);
         rest &= one - 1;
 
-        const bool may_round_down = rest < margin, may_round_up = rest + margin > one;
+        const bool may_round_down = rest<margin, may_round_up = rest + margin> one;
         const bool round_up = may_round_up && (!may_round_down || 2 * rest > one);
         text[length++] = (char)('0' + digit + round_up);
         if (may_round_down || may_round_up)

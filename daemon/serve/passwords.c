@@ -21,7 +21,8 @@ void passwords_close(struct passwords *passwords)
 
 /* The digest covers the hash, so a reload that changes a password voids what was remembered of it. An unknown
  * user is checked against someone else's hash, so that the time taken does not tell who exists. */
-static bool describe_check(const struct web_config *web, const char *authorization, struct password_check *check)
+static bool describe_check(const struct web_config *web, const char *authorization,
+                           struct password_check *check)
 {
     char user[CREDENTIALS_MAX_LENGTH + 1], key[sizeof(check->hash) + 2];
     const char *password = header_basic_credentials(authorization, user);
@@ -37,8 +38,8 @@ static bool describe_check(const struct web_config *web, const char *authorizati
     (void)snprintf(check->password, sizeof(check->password), "%s", password);
     (void)snprintf(check->hash, sizeof(check->hash), "%s", (found ? found : web->users)->value);
     (void)snprintf(key, sizeof(key), "%s%d", check->hash, check->user_exists);
-    return gnutls_hmac_fast(GNUTLS_MAC_SHA256, key, strlen(key), user, (size_t)(password - user) + strlen(password),
-                            check->digest) == 0;
+    return gnutls_hmac_fast(GNUTLS_MAC_SHA256, key, strlen(key), user,
+                            (size_t)(password - user) + strlen(password), check->digest) == 0;
 }
 
 static bool remembers(const struct password_memory *memory, const uint8_t *digest)
@@ -72,7 +73,8 @@ static void *run_check(void *context)
     return NULL;
 }
 
-int passwords_start_check(struct passwords *passwords, const struct web_config *web, const char *authorization)
+int passwords_start_check(struct passwords *passwords, const struct web_config *web,
+                          const char *authorization)
 {
     if (!describe_check(web, authorization, &passwords->check))
         return -EINVAL;

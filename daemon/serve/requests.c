@@ -44,8 +44,8 @@ static enum password_verdict verdict_on(const struct client *client)
 }
 
 enum MHD_Result requests_handle(void *context, struct MHD_Connection *connection, const char *path,
-                                const char *method, const char *version, const char *body, size_t *body_length,
-                                void **request_context)
+                                const char *method, const char *version, const char *body,
+                                size_t *body_length, void **request_context)
 {
     struct server *server = context;
     struct client *client = client_of(connection);
@@ -55,7 +55,8 @@ enum MHD_Result requests_handle(void *context, struct MHD_Connection *connection
     if (client->state == CLIENT_DROPPED)
         return MHD_NO;
     /* A reply from the first call ends keep-alive, and spares us the body. That suits only a refusal. */
-    if (!*request_context && (strcmp(method, MHD_HTTP_METHOD_GET) == 0 || strcmp(method, MHD_HTTP_METHOD_HEAD) == 0)) {
+    if (!*request_context &&
+        (strcmp(method, MHD_HTTP_METHOD_GET) == 0 || strcmp(method, MHD_HTTP_METHOD_HEAD) == 0)) {
         *request_context = client;
         return MHD_YES;
     }

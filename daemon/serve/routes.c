@@ -47,7 +47,8 @@ static bool add_header(struct MHD_Response *response, const char *name, const ch
     return MHD_add_response_header(response, name, value) == MHD_YES;
 }
 
-static bool add_common_headers(struct MHD_Response *response, const struct web_config *web, const char *content_type)
+static bool add_common_headers(struct MHD_Response *response, const struct web_config *web,
+                               const char *content_type)
 {
     bool added = add_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, content_type);
 
@@ -56,10 +57,11 @@ static bool add_common_headers(struct MHD_Response *response, const struct web_c
     return added;
 }
 
-enum MHD_Result routes_answer_briefly(const struct web_config *web, struct MHD_Connection *connection, unsigned status,
-                                      const char *text)
+enum MHD_Result routes_answer_briefly(const struct web_config *web, struct MHD_Connection *connection,
+                                      unsigned status, const char *text)
 {
-    struct MHD_Response *response = MHD_create_response_from_buffer(strlen(text), (void *)text, MHD_RESPMEM_PERSISTENT);
+    struct MHD_Response *response =
+        MHD_create_response_from_buffer(strlen(text), (void *)text, MHD_RESPMEM_PERSISTENT);
     enum MHD_Result result = MHD_NO;
 
     if (!response)
@@ -81,9 +83,10 @@ static void render(struct routes *routes, const struct snapshot *snapshot, enum 
     } else if (page == PAGE_STATUS_TEXT) {
         status_render_text(snapshot, routes->last_reload_successful, out);
     } else {
-        const struct daemon_facts facts = { routes->last_reload_successful, process_meter_read(&routes->meter) };
-        exposition_render(snapshot, &facts, page == PAGE_OPENMETRICS ? EXPOSITION_OPENMETRICS : EXPOSITION_PROMETHEUS,
-                          out);
+        const struct daemon_facts facts = { routes->last_reload_successful,
+                                            process_meter_read(&routes->meter) };
+        exposition_render(snapshot, &facts,
+                          page == PAGE_OPENMETRICS ? EXPOSITION_OPENMETRICS : EXPOSITION_PROMETHEUS, out);
     }
     routes->last_length[page] = out->length;
 }
@@ -99,7 +102,8 @@ static void compress(struct routes *routes, struct buffer *body)
 
         packed.data = malloc(bound);
         if (packed.data)
-            packed.length = libdeflate_gzip_compress(routes->compressor, body->data, body->length, packed.data, bound);
+            packed.length =
+                libdeflate_gzip_compress(routes->compressor, body->data, body->length, packed.data, bound);
         packed.failed = packed.length == 0;
     }
     buffer_release(body);
@@ -147,22 +151,25 @@ static enum MHD_Result answer_page(struct routes *routes, const struct web_confi
         routes->generation = snapshot->generation;
         *response = make_page(routes, web, snapshot, page, gzip);
     }
-    return *response ? MHD_queue_response(connection, MHD_HTTP_OK, *response)
-                     : routes_answer_briefly(web, connection, MHD_HTTP_SERVICE_UNAVAILABLE, "Out of memory.\n");
+    return *response
+               ? MHD_queue_response(connection, MHD_HTTP_OK, *response)
+               : routes_answer_briefly(web, connection, MHD_HTTP_SERVICE_UNAVAILABLE, "Out of memory.\n");
 }
 
-enum MHD_Result routes_answer(struct routes *routes, const struct web_config *web, struct MHD_Connection *connection,
-                              const char *method, const char *path)
+enum MHD_Result routes_answer(struct routes *routes, const struct web_config *web,
+                              struct MHD_Connection *connection, const char *method, const char *path)
 {
     const char *accept = request_header(connection, MHD_HTTP_HEADER_ACCEPT);
 
     if (strcmp(method, MHD_HTTP_METHOD_GET) != 0 && strcmp(method, MHD_HTTP_METHOD_HEAD) != 0)
-        return routes_answer_briefly(web, connection, MHD_HTTP_METHOD_NOT_ALLOWED, "Only GET and HEAD are served.\n");
+        return routes_answer_briefly(web, connection, MHD_HTTP_METHOD_NOT_ALLOWED,
+                                     "Only GET and HEAD are served.\n");
     if (strcmp(path, "/metrics") == 0)
         return answer_page(routes, web, connection,
                            header_prefers_openmetrics(accept) ? PAGE_OPENMETRICS : PAGE_PROMETHEUS);
     if (strcmp(path, "/") == 0)
-        return answer_page(routes, web, connection, header_prefers_html(accept) ? PAGE_STATUS_HTML : PAGE_STATUS_TEXT);
+        return answer_page(routes, web, connection,
+                           header_prefers_html(accept) ? PAGE_STATUS_HTML : PAGE_STATUS_TEXT);
     if (strcmp(path, "/-/healthy") == 0)
         return routes_answer_briefly(web, connection, MHD_HTTP_OK, "Healthy.\n");
     if (strcmp(path, "/-/ready") != 0)

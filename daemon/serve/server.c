@@ -91,7 +91,8 @@ static int no_certificate(void)
 static struct MHD_Daemon *start_http(struct server *server)
 {
     const bool tls = server_uses_tls(server);
-    const unsigned flags = MHD_USE_EPOLL | MHD_USE_NO_LISTEN_SOCKET | MHD_ALLOW_SUSPEND_RESUME | (tls ? MHD_USE_TLS : 0);
+    const unsigned flags =
+        MHD_USE_EPOLL | MHD_USE_NO_LISTEN_SOCKET | MHD_ALLOW_SUSPEND_RESUME | (tls ? MHD_USE_TLS : 0);
 
     /* clang-format off */
     return MHD_start_daemon(flags, 0, NULL, NULL, requests_handle, server,
@@ -133,7 +134,8 @@ int server_new(sd_event *loop, struct server_source source, struct web_config *w
     routes_open(&server->routes, source);
     int r = passwords_open(&server->passwords);
     if (r >= 0 && !(server->http = start_http(server)))
-        return error_set(err, -EIO, "cannot start libmicrohttpd%s", server_uses_tls(server) ? " with TLS" : "");
+        return error_set(err, -EIO, "cannot start libmicrohttpd%s",
+                         server_uses_tls(server) ? " with TLS" : "");
     if (r < 0 || (r = join_loop(server)) < 0)
         return error_set(err, r, "cannot start the HTTP server: %s", strerror(-r));
     *ret = TAKE_PTR(server);

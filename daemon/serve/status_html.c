@@ -10,16 +10,19 @@ enum { MAX_WIDE_ROWS = 16, ROWS_PER_COLUMN = 32 };
 /* The colours are Okabe and Ito's, which colour-blind readers can tell apart. */
 static const char head[] =
     "<!DOCTYPE html>\n<html lang=en><meta charset=utf-8>\n"
-    "<meta http-equiv=Content-Security-Policy content=\"default-src 'none'; style-src 'unsafe-inline'; img-src data:\">\n"
+    "<meta http-equiv=Content-Security-Policy content=\"default-src 'none'; style-src 'unsafe-inline'; "
+    "img-src data:\">\n"
     "<meta http-equiv=refresh content=5><meta name=viewport content=\"width=device-width\">\n"
     "<title>pmustatd</title><link rel=icon href=\"data:,\">\n<style>\n"
     ":root{color-scheme:light dark;font:14px/1.45 system-ui,sans-serif}\n"
-    "body{margin:1.2em 2em}h1{margin:0;font-size:1.5em}h2{margin:1.2em 0 .3em;font-size:1.1em}p{margin:.3em 0}\n"
+    "body{margin:1.2em 2em}h1{margin:0;font-size:1.5em}h2{margin:1.2em 0 .3em;font-size:1.1em}p{margin:.3em "
+    "0}\n"
     "h1 small,th,.note{font-weight:400;opacity:.75}h1 small{font-size:1rem}\n"
     "table{border-collapse:collapse;font-variant-numeric:tabular-nums}\n"
     "th,td{padding:.15em 1em .15em 0;text-align:left;vertical-align:baseline}\n"
     ".list td{border-top:1px solid #8884;overflow-wrap:anywhere;min-width:7em}.list .bar{width:5em}\n"
-    ".n{text-align:right;white-space:nowrap;padding-right:.5em}.warn{border-left:4px solid #d55e00;padding-left:.6em}\n"
+    ".n{text-align:right;white-space:nowrap;padding-right:.5em}.warn{border-left:4px solid "
+    "#d55e00;padding-left:.6em}\n"
     ".bar{display:inline-flex;width:8em;height:.85em;background:#8882;overflow:hidden}.stack{width:20em}\n"
     ".bar i{background:#7a8794}.key i{display:inline-block;width:.8em;height:.8em;margin:0 .3em 0 .9em}\n"
     "i.R{background:#009e73}i.S{background:#d55e00}i.F{background:#e69f00}i.B{background:#0072b2}"
@@ -39,8 +42,8 @@ static void add_unavailable(const struct snapshot *snapshot, struct buffer *out)
     const char *heading = "<h2>Not measured</h2>\n<table class=list id=unavailable>"
                           "<tr><th>metric<th>reason<th>why<th>fix\n";
 
-    for (const struct metric_status *metric = snapshot->metrics; metric < snapshot->metrics + snapshot->n_metrics;
-         metric++) {
+    for (const struct metric_status *metric = snapshot->metrics;
+         metric < snapshot->metrics + snapshot->n_metrics; metric++) {
         if (metric->reason == REASON_OK)
             continue;
         buffer_printf(out, "%s<tr><td>", heading);
@@ -62,7 +65,8 @@ static void add_plan(const struct snapshot *snapshot, struct buffer *out)
     if (snapshot->n_groups == 0)
         return;
     buffer_add(out, "<h2>Plan</h2>\n<table class=list id=plan><tr><th>group<th>coverage<th>events\n");
-    for (const struct group_status *group = snapshot->groups; group < snapshot->groups + snapshot->n_groups; group++) {
+    for (const struct group_status *group = snapshot->groups; group < snapshot->groups + snapshot->n_groups;
+         group++) {
         buffer_add(out, "<tr><td>");
         escape_append(out, group->name, ESCAPE_HTML);
         if (group->core_type)
@@ -89,8 +93,9 @@ static void add_shares(const struct status_rows *rows, const struct status_row *
     buffer_add(out, "<td><span class=\"bar stack\">");
     for (size_t i = 0; i < N_CATEGORIES; i++) {
         if (!isnan(row->shares[i]))
-            buffer_printf(out, "<i class=%c style=\"width:%.1f%%\" title=\"%s %.0f%%\"></i>", status_categories[i].letter,
-                          100 * row->shares[i], status_categories[i].title, 100 * row->shares[i]);
+            buffer_printf(out, "<i class=%c style=\"width:%.1f%%\" title=\"%s %.0f%%\"></i>",
+                          status_categories[i].letter, 100 * row->shares[i], status_categories[i].title,
+                          100 * row->shares[i]);
     }
     buffer_add(out, "</span>");
     for (size_t i = 0; i < N_CATEGORIES && rows->n <= MAX_WIDE_ROWS; i++) {
@@ -120,7 +125,8 @@ static void add_row(const struct status_rows *rows, const struct status_row *row
     buffer_add(out, "\n");
 }
 
-static void add_table(const struct snapshot *snapshot, const struct status_rows *rows, size_t first, struct buffer *out)
+static void add_table(const struct snapshot *snapshot, const struct status_rows *rows, size_t first,
+                      struct buffer *out)
 {
     buffer_printf(out, "<table><tr><th>%s<th class=n>IPC<th>%s%s", aggregate_name(snapshot->aggregate),
                   rows->has_flops ? "<th class=n>FLOPS<th>" : "", rows->has_topdown ? "<th>top-down" : "");

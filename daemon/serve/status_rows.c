@@ -25,8 +25,9 @@ static struct status_row *row_of(struct status_rows *rows, const struct labels *
             return &rows->rows[*hint];
     }
     *hint = rows->n++;
-    rows->rows[*hint] =
-        (struct status_row){ place, strtol(place_id(place), NULL, 10), NAN, NAN, { NAN, NAN, NAN, NAN, NAN } };
+    rows->rows[*hint] = (struct status_row){
+        place, strtol(place_id(place), NULL, 10), NAN, NAN, { NAN, NAN, NAN, NAN, NAN }
+    };
     return &rows->rows[*hint];
 }
 
@@ -133,6 +134,7 @@ const char *status_si(double value, char text[static STATUS_TEXT_SIZE])
         return "-";
     for (; value >= 999.5 && i + 1 < ARRAY_LEN(prefixes); i++)
         value /= 1000;
-    (void)snprintf(text, STATUS_TEXT_SIZE, "%.*f%s", i == 0 ? 0 : (value < 9.995) + (value < 99.95), value, prefixes[i]);
+    (void)snprintf(text, STATUS_TEXT_SIZE, "%.*f%s", i == 0 ? 0 : (value < 9.995) + (value < 99.95), value,
+                   prefixes[i]);
     return text;
 }

@@ -36,7 +36,8 @@ static void add_plan(const struct snapshot *snapshot, struct buffer *out)
     }
     if (snapshot->n_groups > 0)
         buffer_printf(out, "\n%-*s  coverage  events\n", width, "group");
-    for (const struct group_status *group = snapshot->groups; group < snapshot->groups + snapshot->n_groups; group++) {
+    for (const struct group_status *group = snapshot->groups; group < snapshot->groups + snapshot->n_groups;
+         group++) {
         CLEANUP(buffer_release) struct buffer name = { 0 };
         const int padding = width - group_name(group, &name);
 
@@ -52,8 +53,8 @@ static void add_unavailable(const struct snapshot *snapshot, struct buffer *out)
 {
     const char *heading = "\nNot measured\n";
 
-    for (const struct metric_status *metric = snapshot->metrics; metric < snapshot->metrics + snapshot->n_metrics;
-         metric++) {
+    for (const struct metric_status *metric = snapshot->metrics;
+         metric < snapshot->metrics + snapshot->n_metrics; metric++) {
         if (metric->reason == REASON_OK)
             continue;
         buffer_printf(out, "%s  ", heading);
@@ -78,7 +79,8 @@ static void add_shares(const struct status_rows *rows, const struct status_row *
             buffer_printf(out, "  %*s", width, "-");
         } else if (rows->has_share[i]) {
             buffer_printf(out, "  %*.0f%%", width - 1, 100 * row->shares[i]);
-            for (sum += row->shares[i]; length < BAR_WIDTH && (double)length < round(sum * BAR_WIDTH); length++)
+            for (sum += row->shares[i]; length < BAR_WIDTH && (double)length < round(sum * BAR_WIDTH);
+                 length++)
                 bar[length] = status_categories[i].letter;
         }
     }
@@ -95,7 +97,8 @@ static void add_rows(const struct snapshot *snapshot, const struct status_rows *
         const int own = width_of(status_row_name(&rows->rows[i], text));
         width = own > width ? own : width;
     }
-    buffer_printf(out, "\n%-*s    IPC%s", width, aggregate_name(snapshot->aggregate), rows->has_flops ? "    FLOPS" : "");
+    buffer_printf(out, "\n%-*s    IPC%s", width, aggregate_name(snapshot->aggregate),
+                  rows->has_flops ? "    FLOPS" : "");
     for (size_t i = 0; i < N_CATEGORIES; i++) {
         if (rows->has_share[i])
             buffer_printf(out, "  %s", status_categories[i].title);

@@ -83,8 +83,12 @@ static int read_client_policy(const struct tree_node *node, struct web_tls *tls,
 {
     enum { NONE, REQUEST, REQUIRE, VERIFY_IF_GIVEN, REQUIRE_AND_VERIFY };
     static const char *const names[] = {
-        "NoClientCert", "RequestClientCert", "RequireAnyClientCert", "VerifyClientCertIfGiven",
-        "RequireAndVerifyClientCert", NULL,
+        "NoClientCert",
+        "RequestClientCert",
+        "RequireAnyClientCert",
+        "VerifyClientCertIfGiven",
+        "RequireAndVerifyClientCert",
+        NULL,
     };
     const struct tree_node *type = find_setting(node, "client_auth_type");
     CLEANUP(pem_release) struct pem authority = { 0 };
@@ -106,7 +110,8 @@ static int read_client_policy(const struct tree_node *node, struct web_tls *tls,
     if (!authority.node && type && tls->verifies_clients)
         return error_at(err, -EINVAL, type->where, "'%s' needs 'client_ca_file'", type->text);
     const gnutls_datum_t datum = pem_datum(&authority);
-    if (authority.node && gnutls_certificate_set_x509_trust_mem(tls->credentials, &datum, GNUTLS_X509_FMT_PEM) <= 0)
+    if (authority.node &&
+        gnutls_certificate_set_x509_trust_mem(tls->credentials, &datum, GNUTLS_X509_FMT_PEM) <= 0)
         return error_at(err, -EINVAL, authority.node->where, "the client CA holds no certificate in PEM");
     return 0;
 }
@@ -124,16 +129,18 @@ static int read_versions(const struct tree_node *node, struct web_tls *tls, stru
         return r;
     if (lowest > highest)
         return error_at(err, -EINVAL, node->where, "'min_version' is above 'max_version'");
-    (void)snprintf(priorities, sizeof(priorities), "NORMAL:-RSA:-VERS-ALL%s%s", highest == 1 ? ":+VERS-TLS1.3" : "",
-                   lowest == 0 ? ":+VERS-TLS1.2" : "");
+    (void)snprintf(priorities, sizeof(priorities), "NORMAL:-RSA:-VERS-ALL%s%s",
+                   highest == 1 ? ":+VERS-TLS1.3" : "", lowest == 0 ? ":+VERS-TLS1.2" : "");
     r = gnutls_priority_init(&tls->priorities, priorities, NULL);
     return r < 0 ? error_set(err, -EINVAL, "cannot set up TLS: %s", gnutls_strerror(r)) : 0;
 }
 
 int tls_read(const struct tree_node *node, struct web_tls *tls, struct error *err)
 {
-    static const char *const keys[] = { "cert_file",      "key_file",  "cert",        "key",         "client_auth_type",
-                                        "client_ca_file", "client_ca", "min_version", "max_version", NULL };
+    static const char *const keys[] = { "cert_file", "key_file",         "cert",
+                                        "key",       "client_auth_type", "client_ca_file",
+                                        "client_ca", "min_version",      "max_version",
+                                        NULL };
 
     int r = tree_check_keys(node, "'tls_server_config'", keys, err);
     if (r < 0)
@@ -156,12 +163,15 @@ void tls_release(struct web_tls *tls)
 /* Whether there has to be a certificate at all is GnuTLS's business. */
 static int verify_client(gnutls_session_t session)
 {
-    gnutls_typed_vdata_st purpose = { GNUTLS_DT_KEY_PURPOSE_OID, (unsigned char *)GNUTLS_KP_TLS_WWW_CLIENT, 0 };
+    gnutls_typed_vdata_st purpose = { GNUTLS_DT_KEY_PURPOSE_OID, (unsigned char *)GNUTLS_KP_TLS_WWW_CLIENT,
+                                      0 };
     unsigned n_certificates = 0, faults = 0;
 
     if (!gnutls_certificate_get_peers(session, &n_certificates))
         return 0;
-    return gnutls_certificate_verify_peers(session, &purpose, 1, &faults) < 0 || faults ? GNUTLS_E_CERTIFICATE_ERROR : 0;
+    return gnutls_certificate_verify_peers(session, &purpose, 1, &faults) < 0 || faults
+               ? GNUTLS_E_CERTIFICATE_ERROR
+               : 0;
 }
 
 bool tls_apply(const struct web_tls *tls, gnutls_session_t session)

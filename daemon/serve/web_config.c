@@ -36,15 +36,17 @@ static int check_user(const struct tree_pair *pair, struct error *err)
     if (strchr(pair->key->text, ':'))
         return error_at(err, -EINVAL, pair->key->where, "a user's name cannot hold a colon");
     /* The value is not quoted back, since it may be a password. */
-    if (strlen(hash) != BCRYPT_LENGTH || strncmp(hash, "$2", 2) != 0 || !strchr("aby", hash[2]) || hash[3] != '$' ||
-        strspn(hash + 4, digits) != 2 || hash[6] != '$' || hash[7 + strspn(hash + 7, alphabet)] != '\0')
+    if (strlen(hash) != BCRYPT_LENGTH || strncmp(hash, "$2", 2) != 0 || !strchr("aby", hash[2]) ||
+        hash[3] != '$' || strspn(hash + 4, digits) != 2 || hash[6] != '$' ||
+        hash[7 + strspn(hash + 7, alphabet)] != '\0')
         return error_at(err, -EINVAL, pair->value->where,
                         "the password of '%.60s' is not a bcrypt hash; make one with 'htpasswd -nBC 10 USER'",
                         pair->key->text);
     const long cost = strtol(hash + 4, NULL, 10);
     if (cost < BCRYPT_MIN_COST || cost > BCRYPT_MAX_COST)
-        return error_at(err, -EINVAL, pair->value->where, "the bcrypt cost %ld is outside the limits of %d to %d",
-                        cost, BCRYPT_MIN_COST, BCRYPT_MAX_COST);
+        return error_at(err, -EINVAL, pair->value->where,
+                        "the bcrypt cost %ld is outside the limits of %d to %d", cost, BCRYPT_MIN_COST,
+                        BCRYPT_MAX_COST);
     return 0;
 }
 
@@ -53,7 +55,8 @@ static int check_header(const struct tree_pair *pair, struct error *err)
     const char *value = pair->value->text;
 
     if (!*value || strpbrk(value, "\r\n"))
-        return error_at(err, -EINVAL, pair->value->where, "the header '%s' must be one line of text", pair->key->text);
+        return error_at(err, -EINVAL, pair->value->where, "the header '%s' must be one line of text",
+                        pair->key->text);
     return 0;
 }
 
@@ -61,8 +64,8 @@ static int read_http(struct web_config *web, const struct tree_node *node, struc
 {
     static const char *const keys[] = { "http2", "headers", NULL };
     static const char *const header_names[] = {
-        "Strict-Transport-Security", "X-Content-Type-Options", "X-Frame-Options", "X-XSS-Protection",
-        "Content-Security-Policy", NULL,
+        "Strict-Transport-Security", "X-Content-Type-Options",  "X-Frame-Options",
+        "X-XSS-Protection",          "Content-Security-Policy", NULL,
     };
     const struct tree_node *http2 = tree_get(node, "http2"), *headers = tree_get(node, "headers");
     bool wants_http2 = false;
@@ -71,7 +74,8 @@ static int read_http(struct web_config *web, const struct tree_node *node, struc
     if (r < 0 || (http2 && (r = tree_to_bool(http2, "'http2'", &wants_http2, err)) < 0))
         return r;
     if (http2 && wants_http2)
-        return error_at(err, -EINVAL, http2->where, "HTTP/2 is not supported; set 'http2: false', or remove it");
+        return error_at(err, -EINVAL, http2->where,
+                        "HTTP/2 is not supported; set 'http2: false', or remove it");
     if (!headers || (r = tree_check_keys(headers, "'headers'", header_names, err)) < 0)
         return r;
     return read_pairs(&web->arena, headers, "'headers'", check_header, &web->headers, &web->n_headers, err);
@@ -84,9 +88,12 @@ static int read_root(struct web_config *web, const struct tree_node *root, struc
                            *users = tree_get(root, keys[2]);
 
     int r = tree_check_keys(root, "the web config", keys, err);
-    if (r < 0 || (tls && (r = tls_read(tls, &web->tls, err)) < 0) || (http && (r = read_http(web, http, err)) < 0))
+    if (r < 0 || (tls && (r = tls_read(tls, &web->tls, err)) < 0) ||
+        (http && (r = read_http(web, http, err)) < 0))
         return r;
-    return users ? read_pairs(&web->arena, users, "'basic_auth_users'", check_user, &web->users, &web->n_users, err) : 0;
+    return users ? read_pairs(&web->arena, users, "'basic_auth_users'", check_user, &web->users,
+                              &web->n_users, err)
+                 : 0;
 }
 
 int web_config_load(const char *path, struct web_config **ret, struct error *err)

@@ -68,7 +68,8 @@ struct sim_costs sim_costs(int cpu)
 {
     struct sim_costs sum = { 0 };
 
-    FOREACH_CPU(number, cpu) {
+    FOREACH_CPU(number, cpu)
+    {
         const struct sim_costs *own = &sim.cpus[number].costs;
 
         scheduler_catch_up(&sim.cpus[number]);

@@ -46,7 +46,8 @@ static struct cgroup_tally end_interval(struct tapped *cpu)
         part->count = count - cpu->counts[i];
         part->missed_ns = interval.ns - (running_ns - cpu->running_ns[i]);
         if (part->missed_ns > 0)
-            part->missed_anchor = share_of(interval.parts[0].count, (double)part->missed_ns / (double)interval.ns);
+            part->missed_anchor =
+                share_of(interval.parts[0].count, (double)part->missed_ns / (double)interval.ns);
         cpu->counts[i] = count;
         cpu->running_ns[i] = running_ns;
     }
@@ -129,13 +130,15 @@ bool kernel_cgroup_is_gone(int root_fd, const char *path)
 
     (void)root_fd;
     for (const struct job *job = jobs; job < jobs + n_jobs; job++) {
-        if (job->exists && strncmp(job->path, path, length) == 0 && (!job->path[length] || job->path[length] == '/'))
+        if (job->exists && strncmp(job->path, path, length) == 0 &&
+            (!job->path[length] || job->path[length] == '/'))
             return false;
     }
     return true;
 }
 
-int kernel_cgroup_tap_open(int root_fd, size_t capacity, size_t n_lanes, struct cgroup_tap **ret, struct error *err)
+int kernel_cgroup_tap_open(int root_fd, size_t capacity, size_t n_lanes, struct cgroup_tap **ret,
+                           struct error *err)
 {
     (void)root_fd;
     (void)capacity;
@@ -170,11 +173,12 @@ void kernel_cgroup_unwatch(struct cgroup_tap *tap, int cpu, bool closing)
     tap->cpus[cpu].watched = false;
 }
 
-int kernel_cgroup_collect(struct cgroup_tap *tap, void (*visit)(const struct cgroup_record *record, void *context),
-                          void *context, uint64_t *ret_lost_ns)
+int kernel_cgroup_collect(struct cgroup_tap *tap,
+                          void (*visit)(const struct cgroup_record *record, void *context), void *context,
+                          uint64_t *ret_lost_ns)
 {
     FOREACH_CPU(cpu, SIM_ALL_CPUS)
-        kernel_cgroup_flush(tap, cpu);
+    kernel_cgroup_flush(tap, cpu);
     for (struct job *job = jobs; job < jobs + n_jobs; job++) {
         for (uint32_t lane = 0; lane < MAX_LANES; lane++) {
             if (job->tallies[lane].ns > 0)

@@ -74,8 +74,9 @@ static double intel_arithmetic(const struct core_model *model, uint64_t config, 
     if (config > 0xffff || model->family < CORE_BROADWELL)
         return NAN;
     if ((config & 0xff) == 0xc7)
-        return sum_of_bits(config >> 8, (double[8]){ 0.1 * d, 0.1 * s, 0.2 * d / 2, 0.2 * s / 4, in_256 * d / 4,
-                                                     in_256 * s / 8, in_512 * d / 8, in_512 * s / 16 });
+        return sum_of_bits(config >> 8,
+                           (double[8]){ 0.1 * d, 0.1 * s, 0.2 * d / 2, 0.2 * s / 4, in_256 * d / 4,
+                                        in_256 * s / 8, in_512 * d / 8, in_512 * s / 16 });
     if ((config & 0xff) == 0xcf && model->has_half)
         return sum_of_bits(config >> 8,
                            (double[8]){ 0.1 * h, 0.1 * h / 2, 0.2 * h / 8, 0.25 * h / 16, 0.35 * h / 32 });

@@ -6,7 +6,8 @@
 
 static int another_online_cpu(int cpu)
 {
-    FOREACH_CPU(other, SIM_ALL_CPUS) {
+    FOREACH_CPU(other, SIM_ALL_CPUS)
+    {
         if (other != cpu && sim.cpus[other].online && sim.cpus[other].socket == sim.cpus[cpu].socket)
             return other;
     }
@@ -20,7 +21,8 @@ static void evict_events(int cpu)
 
     if (*uncore_cpu == cpu)
         *uncore_cpu = another_online_cpu(cpu);
-    FOREACH_EVENT(event) {
+    FOREACH_EVENT(event)
+    {
         if (!event->open || event->cpu != cpu)
             continue;
         const struct group *group = &event->leader->group;
@@ -48,7 +50,8 @@ static void set_online(int number, bool online)
 
 void sim_set_online(int cpu, bool online)
 {
-    FOREACH_CPU(number, cpu) {
+    FOREACH_CPU(number, cpu)
+    {
         set_online(number, online);
         sysfs_follow_hotplug(number);
     }
@@ -59,7 +62,8 @@ void sim_suspend(uint64_t ns)
     bool stopped[SIM_MAX_CPUS] = { false };
     int survivor = -1;
 
-    FOREACH_CPU(number, SIM_ALL_CPUS) {
+    FOREACH_CPU(number, SIM_ALL_CPUS)
+    {
         if (sim.cpus[number].online && survivor < 0) {
             survivor = number;
         } else if (sim.cpus[number].online) {
@@ -67,12 +71,14 @@ void sim_suspend(uint64_t ns)
             set_online(number, false);
         }
     }
-    FOREACH_EVENT(event) {
+    FOREACH_EVENT(event)
+    {
         if (event->open && event->leader == event && event->group.running)
             event->group.counted = activity_add(event->group.counted, 0.05, (struct activity){ 1, 1, 1, 1 });
     }
     sim.slept_ns += ns;
-    FOREACH_CPU(number, SIM_ALL_CPUS) {
+    FOREACH_CPU(number, SIM_ALL_CPUS)
+    {
         if (stopped[number])
             set_online(number, true);
     }
@@ -81,7 +87,8 @@ void sim_suspend(uint64_t ns)
 
 void sim_pin_counters(int cpu, unsigned n_general, bool fixed)
 {
-    FOREACH_CPU(number, cpu) {
+    FOREACH_CPU(number, cpu)
+    {
         scheduler_catch_up(&sim.cpus[number]);
         sim.cpus[number].n_pinned_general = n_general;
         sim.cpus[number].pinned_fixed = fixed;
@@ -92,17 +99,20 @@ void sim_pin_counters(int cpu, unsigned n_general, bool fixed)
 void sim_perf_stat(unsigned n_events)
 {
     ensure_booted();
-    FOREACH_EVENT(event) {
+    FOREACH_EVENT(event)
+    {
         if (event->open && event->foreign)
             event_close(event);
     }
-    FOREACH_CPU(number, SIM_ALL_CPUS) {
+    FOREACH_CPU(number, SIM_ALL_CPUS)
+    {
         /* Cycles, instructions, and then branches again and again. */
         for (unsigned i = 0; i < n_events; i++) {
             const uint64_t pmu = (uint64_t)sim.cpus[number].pmu->type << 32;
             struct sim_event *event = NULL;
 
-            if (event_open(&(struct event_attr){ .config = { pmu | (i < 2 ? i : 4) } }, number, NULL, &event) < 0)
+            if (event_open(&(struct event_attr){ .config = { pmu | (i < 2 ? i : 4) } }, number, NULL,
+                           &event) < 0)
                 continue;
             event->foreign = true;
             group_set_enabled(event, true);
@@ -113,7 +123,8 @@ void sim_perf_stat(unsigned n_events)
 void sim_set_pmu_dead(bool dead)
 {
     ensure_booted();
-    FOREACH_EVENT(event) {
+    FOREACH_EVENT(event)
+    {
         if (event->open && event->leader == event)
             group_update(event);
     }
@@ -122,7 +133,8 @@ void sim_set_pmu_dead(bool dead)
 
 void sim_jump_counts(int cpu, int64_t by)
 {
-    FOREACH_EVENT(event) {
+    FOREACH_EVENT(event)
+    {
         if (event->open && event->home == HOME_CORE && (cpu == SIM_ALL_CPUS || event->cpu == cpu))
             event->jump += (uint64_t)by;
     }

@@ -48,9 +48,12 @@ static struct core_model identify_amd(unsigned family, unsigned number)
 
 static struct core_model identify_arm(uint32_t midr)
 {
-    struct core_model model = {
-        .family = CORE_ARM, .n_general = 6, .width = 8, .frontend_flush = 1, .backend_flush = 3, .sve_quadwords = 1
-    };
+    struct core_model model = { .family = CORE_ARM,
+                                .n_general = 6,
+                                .width = 8,
+                                .frontend_flush = 1,
+                                .backend_flush = 3,
+                                .sve_quadwords = 1 };
     const uint32_t part = midr >> 4 & 0xfff, variant = midr >> 20 & 0xf, revision = midr & 0xf;
 
     if (part == 0xd40) { /* V1 */

@@ -5,9 +5,10 @@
 
 static double socket_rate(int socket, enum sim_socket_quantity quantity)
 {
-    static const double per_second[] = {
-        [SIM_PACKAGE_JOULES] = 153.7, [SIM_RAM_JOULES] = 21.3, [SIM_BYTES_READ] = 31.1e9, [SIM_BYTES_WRITTEN] = 9.7e9
-    };
+    static const double per_second[] = { [SIM_PACKAGE_JOULES] = 153.7,
+                                         [SIM_RAM_JOULES] = 21.3,
+                                         [SIM_BYTES_READ] = 31.1e9,
+                                         [SIM_BYTES_WRITTEN] = 9.7e9 };
 
     return per_second[quantity] * (1 + 0.3 * socket);
 }
@@ -108,7 +109,8 @@ double sim_event_truth(int cpu, const struct event_attr *attr)
 {
     double sum = 0;
 
-    FOREACH_CPU(number, cpu) {
+    FOREACH_CPU(number, cpu)
+    {
         struct sim_event event = { 0 };
 
         if (event_initialise(&event, attr, number) < 0)

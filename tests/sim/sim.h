@@ -19,11 +19,11 @@ enum { SIM_MAX_CPUS = 1024, SIM_MAX_SOCKETS = 16, SIM_ALL_CPUS = -1 };
  * each take an equal run of cores. On a hybrid, the first half of the CPUs are cpu_core, with siblings next
  * to each other, and the rest are cpu_atom. */
 struct sim_host {
-    const char *cpu;   /* as for --cpu; sapphirerapids */
-    unsigned model;    /* another x86 model number than the name's own */
-    uint32_t midr;     /* another Arm core or revision than the name's own */
-    unsigned n_cpus;   /* 4, numbered from 0 */
-    const char *cpus;  /* or their numbers, such as "0-2,8-11" */
+    const char *cpu;             /* as for --cpu; sapphirerapids */
+    unsigned model;              /* another x86 model number than the name's own */
+    uint32_t midr;               /* another Arm core or revision than the name's own */
+    unsigned n_cpus;             /* 4, numbered from 0 */
+    const char *cpus;            /* or their numbers, such as "0-2,8-11" */
     unsigned n_sockets, n_nodes; /* 1, and one for each socket */
     bool smt;                    /* ignored where the CPU has none */
     const char *offline, *isolated, *nohz_full;
@@ -120,7 +120,8 @@ bool sim_tap_is_open(void);
 /* Faults, and other users of the counters. */
 
 void sim_set_online(int cpu, bool online);
-/* Dissolves the groups of all CPUs but the first, whose running groups gain 50 ms of counts that are false. */
+/* Dissolves the groups of all CPUs but the first, whose running groups gain 50 ms of counts that are false.
+ */
 void sim_suspend(uint64_t ns);
 /* Pins `n_general` general counters, or all there are, and optionally every fixed one. 0 and false leave. */
 void sim_pin_counters(int cpu, unsigned n_general, bool fixed);

@@ -148,7 +148,8 @@ static void put_cpu_lists(void)
 {
     struct cpulist online = { 0 }, mask = { 0 }, of_pmu[MAX_CORE_PMUS] = { 0 };
 
-    FOREACH_CPU(number, SIM_ALL_CPUS) {
+    FOREACH_CPU(number, SIM_ALL_CPUS)
+    {
         const struct sim_cpu *cpu = &sim.cpus[number];
         if (!cpu->online)
             continue;
@@ -188,13 +189,14 @@ void sysfs_create(const struct machine *described)
     put(sim.host.isolated ? sim.host.isolated : "", CPUS "/isolated");
     put(sim.host.nohz_full ? sim.host.nohz_full : "(null)", CPUS "/nohz_full");
     FOREACH_CPU(number, SIM_ALL_CPUS)
-        put_topology(number);
+    put_topology(number);
     put_cpu_lists();
 }
 
 void sysfs_follow_hotplug(int cpu)
 {
-    FOREACH_CPU(number, SIM_ALL_CPUS) {
+    FOREACH_CPU(number, SIM_ALL_CPUS)
+    {
         if (sim.cpus[number].core == sim.cpus[cpu].core)
             put_topology(number);
     }

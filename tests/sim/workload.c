@@ -37,7 +37,8 @@ static void add_phase(struct sim_workload *workload, struct sim_phase phase)
 {
     struct step *step = &workload->steps[workload->n_steps++];
 
-    if (phase.ns == 0 || phase.busy < 0 || phase.busy > 1 || phase.ipc < 0 || phase.ipc > 1.5 || phase.flops < 0)
+    if (phase.ns == 0 || phase.busy < 0 || phase.busy > 1 || phase.ipc < 0 || phase.ipc > 1.5 ||
+        phase.flops < 0)
         sim_abort("phase %zu is out of range", workload->n_steps);
     step->per_second = (struct activity){ 1, phase.busy, phase.busy * phase.ipc, phase.busy * phase.flops };
     step[1].start_ns = step->start_ns + phase.ns;
@@ -67,7 +68,8 @@ const struct sim_workload *sim_periodic(uint64_t period_ns, double duty)
 {
     const uint64_t burst_ns = (uint64_t)((double)period_ns * duty);
 
-    return sim_phases((struct sim_phase[]){ { burst_ns, 1, 1.4, 3 }, { period_ns - burst_ns, 0.4, 0.5, 0.05 } }, 2);
+    return sim_phases(
+        (struct sim_phase[]){ { burst_ns, 1, 1.4, 3 }, { period_ns - burst_ns, 0.4, 0.5, 0.05 } }, 2);
 }
 
 static uint64_t random_length_ns(uint64_t *state, uint64_t mean_ns)
@@ -96,8 +98,8 @@ const struct sim_workload *sim_ramp(uint64_t ns)
 
     for (int i = 1; i <= N_RAMP_STEPS; i++) {
         const double height = (double)i / N_RAMP_STEPS;
-        add_phase(workload,
-                  (struct sim_phase){ ns / N_RAMP_STEPS, 0.05 + 0.95 * height, 0.5 + height, 0.1 + 2 * height });
+        add_phase(workload, (struct sim_phase){ ns / N_RAMP_STEPS, 0.05 + 0.95 * height, 0.5 + height,
+                                                0.1 + 2 * height });
     }
     return workload;
 }
@@ -170,7 +172,8 @@ uint64_t cpu_phase_end_ns(const struct sim_cpu *cpu, uint64_t ns)
 {
     const uint64_t within_ns = (ns - cpu->started_ns + cpu->offset_ns) % cycle_ns(cpu->workload);
 
-    return cpu->workload->n_steps == 1 ? UINT64_MAX : ns + step_at(cpu->workload, within_ns)[1].start_ns - within_ns;
+    return cpu->workload->n_steps == 1 ? UINT64_MAX
+                                       : ns + step_at(cpu->workload, within_ns)[1].start_ns - within_ns;
 }
 
 static void start_workload(struct sim_cpu *cpu, const struct sim_workload *workload, uint64_t offset_ns)
@@ -190,7 +193,8 @@ void cpu_restart_workload(struct sim_cpu *cpu)
 
 void sim_run(int cpu, const struct sim_workload *workload)
 {
-    FOREACH_CPU(number, cpu) {
+    FOREACH_CPU(number, cpu)
+    {
         uint64_t state = sim.host.seed * SIM_MAX_CPUS + (uint64_t)sim.cpus[number].core;
         start_workload(&sim.cpus[number], workload, workload->staggered ? random_next(&state) : 0);
     }
@@ -200,7 +204,8 @@ double sim_truth(int cpu, enum sim_quantity quantity)
 {
     double sum = 0;
 
-    FOREACH_CPU(number, cpu) {
+    FOREACH_CPU(number, cpu)
+    {
         const struct sim_cpu *one = &sim.cpus[number];
         sum += model_quantity(&one->pmu->model, quantity, cpu_activity(one, sim.now_ns));
     }

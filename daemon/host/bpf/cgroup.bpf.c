@@ -114,7 +114,8 @@ __noinline int append_name(__u32 index)
         return 0;
 
     __u64 start = scratch->length & (CGROUP_PATH_SIZE - 1);
-    long size = bpf_probe_read_kernel_str(scratch->path + start, NAME_SIZE, scratch->names[index % NAMED_LEVELS]);
+    long size =
+        bpf_probe_read_kernel_str(scratch->path + start, NAME_SIZE, scratch->names[index % NAMED_LEVELS]);
     if (size <= 0 || size >= NAME_SIZE || start + (__u64)size >= CGROUP_PATH_SIZE)
         return 0;
     if (start > 0)

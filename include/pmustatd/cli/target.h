@@ -1,4 +1,5 @@
-/* target.h: the machine that `check`, `list` and `encode` speak of: this host, or the one that --cpu names. */
+/* target.h: the machine that `check`, `list` and `encode` speak of: this host, or the one that --cpu names.
+ */
 #pragma once
 #include "pmustatd/event/event.h"
 

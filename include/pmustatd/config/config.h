@@ -105,7 +105,7 @@ struct config {
     uint64_t slice_ns, window_ns;
     enum multiplex multiplex;
     bool adaptive; /* under MULTIPLEX_TIMER, the kernel may rotate on CPUs where the error is high */
-    struct catalog_list catalogs; /* a relative path has been joined to the config file's directory */
+    struct catalog_list catalogs;        /* a relative path has been joined to the config file's directory */
     const struct config_preset *presets; /* all of them, requested or not */
     size_t n_presets;
     struct config_rules rules;

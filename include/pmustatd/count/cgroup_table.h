@@ -7,11 +7,11 @@ enum { CGROUP_LANES = 4 };
 
 struct cgroup_entry {
     struct labels labels;
-    bool overflowed;              /* it has no series, and is only here to be counted */
-    uint64_t known_ns, gone_ns;   /* when it last ran or was looked for; when it was first missed, or 0 */
+    bool overflowed;            /* it has no series, and is only here to be counted */
+    uint64_t known_ns, gone_ns; /* when it last ran or was looked for; when it was first missed, or 0 */
     struct lane_account *lanes[CGROUP_LANES];
     struct total seconds, totals[N_QUANTITIES];
-    double unpaid[N_QUANTITIES];  /* counted, but the host's own totals do not hold it yet */
+    double unpaid[N_QUANTITIES]; /* counted, but the host's own totals do not hold it yet */
     bool shown[N_QUANTITIES];
     char path[];
 };

@@ -10,5 +10,5 @@ struct gauge_scratch {
 };
 
 /* `metric_label` is the labels of the topic's pmu_estimate_error_ratio. */
-void gauges_add(struct samples *out, const struct row *row, size_t topic_index, const struct labels *metric_label,
-                struct gauge_scratch scratch);
+void gauges_add(struct samples *out, const struct row *row, size_t topic_index,
+                const struct labels *metric_label, struct gauge_scratch scratch);

@@ -12,7 +12,7 @@ struct report {
     struct snapshot snapshot;
 
     struct labels cpu_info, cgroups_labels[CGROUPS_MAX_STATUSES];
-    struct labels *metric_labels, *status_labels;   /* by subject */
+    struct labels *metric_labels, *status_labels;     /* by subject */
     struct labels **group_labels, **core_type_labels; /* by domain, then by group or by topic */
     struct labels *omission_labels;
     struct metric_status *metrics;

@@ -20,9 +20,9 @@ struct site {
     struct site_family *family;
     struct layout layout;
     bool open;
-    bool dead; /* open, but of no more use */
+    bool dead;            /* open, but of no more use */
     enum reason withheld; /* why it is not open */
-    int error; /* the first errno of the last opening that might pass */
+    int error;            /* the first errno of the last opening that might pass */
 
     struct member *members;
     size_t n_members;

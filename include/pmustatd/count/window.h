@@ -18,6 +18,7 @@ void window_add(struct window *window, double ns, const struct amount *amounts, 
 
 /* Takes the part of the window since all of `counters` were last missing, and adds each one's rate per
  * nanosecond, with its variance, to `rates`, which goes by counter. Returns that part's length. */
-double window_add_rates(const struct window *window, const struct counter_set *counters, struct estimate *rates);
+double window_add_rates(const struct window *window, const struct counter_set *counters,
+                        struct estimate *rates);
 /* The mean share of the window in which the counters were on. */
 double window_coverage(const struct window *window, const struct counter_set *counters);

@@ -62,8 +62,8 @@ struct cgroup_record {
 };
 
 /* Flushes every watched CPU, and hands over all that was tallied since the last call: a record for each
- * cgroup and lane that ran, with a cgroup's records in a row. *ret_lost_ns is the CPU time for which there was
- * no room. */
+ * cgroup and lane that ran, with a cgroup's records in a row. *ret_lost_ns is the CPU time for which there
+ * was no room. */
 int kernel_cgroup_collect(struct cgroup_tap *tap,
                           void (*visit)(const struct cgroup_record *record, void *context), void *context,
                           uint64_t *ret_lost_ns);

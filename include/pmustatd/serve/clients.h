@@ -10,7 +10,7 @@ enum { MAX_CLIENTS = 128, CLIENT_PLACES = MAX_CLIENTS + 16, PEER_BUCKETS = 256 }
 
 enum client_state {
     CLIENT_NONE,
-    CLIENT_SILENT,    /* accepted, and not yet given to libmicrohttpd */
+    CLIENT_SILENT, /* accepted, and not yet given to libmicrohttpd */
     CLIENT_ASKING,
     CLIENT_SUSPENDED, /* waiting for its password to be checked */
     CLIENT_RECEIVING,
@@ -66,8 +66,8 @@ void client_drop(struct client *client);
 /* requests.c. The first three are libmicrohttpd's callbacks. */
 void *requests_on_start(void *context, const char *uri, struct MHD_Connection *connection);
 enum MHD_Result requests_handle(void *context, struct MHD_Connection *connection, const char *path,
-                                const char *method, const char *version, const char *body, size_t *body_length,
-                                void **request_context);
+                                const char *method, const char *version, const char *body,
+                                size_t *body_length, void **request_context);
 void requests_on_end(void *context, struct MHD_Connection *connection, void **request_context,
                      enum MHD_RequestTerminationCode code);
 void requests_end_password_check(struct server *server);

@@ -35,6 +35,7 @@ void passwords_close(struct passwords *passwords);
 enum password_verdict passwords_recall(const struct passwords *passwords, const struct web_config *web,
                                        const char *authorization);
 /* For a header whose verdict is unknown, while no check is running. Returns 0 or a negative errno. */
-int passwords_start_check(struct passwords *passwords, const struct web_config *web, const char *authorization);
+int passwords_start_check(struct passwords *passwords, const struct web_config *web,
+                          const char *authorization);
 /* Waits for the check, and remembers its verdict. */
 enum password_verdict passwords_end_check(struct passwords *passwords);

@@ -23,8 +23,8 @@ void routes_close(struct routes *routes);
 void routes_forget_replies(struct routes *routes);
 
 /* In both, `web` gives further headers, and may be NULL. */
-enum MHD_Result routes_answer(struct routes *routes, const struct web_config *web, struct MHD_Connection *connection,
-                              const char *method, const char *path);
+enum MHD_Result routes_answer(struct routes *routes, const struct web_config *web,
+                              struct MHD_Connection *connection, const char *method, const char *path);
 /* `text` is a constant. */
-enum MHD_Result routes_answer_briefly(const struct web_config *web, struct MHD_Connection *connection, unsigned status,
-                                      const char *text);
+enum MHD_Result routes_answer_briefly(const struct web_config *web, struct MHD_Connection *connection,
+                                      unsigned status, const char *text);
