@@ -11,6 +11,9 @@ add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC .)
 target_compile_definitions(test_support PUBLIC SOURCE_DIRECTORY="${PROJECT_SOURCE_DIR}")
 target_link_libraries(test_support PUBLIC pmustatd_core PkgConfig::CHECK)
+# For unit/support/allocations.c.
+target_link_options(test_support PUBLIC
+  LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=reallocarray,--undefined=allocations_made)
 
 file(GLOB suites CONFIGURE_DEPENDS unit/test_*.c)
 foreach(source IN LISTS suites)

@@ -14,7 +14,7 @@ SCENARIO = """
     show() { systemctl show --value -p "$1" pmustatd.service; }
     is() { [ "$(show "$1")" = "$2" ]; }
     process_status() { cat "/proc/$(show MainPID)/status"; }
-    as() { as_user=$1 && shift && /usr/bin/setpriv --reuid "$as_user" --regid "$as_user" --clear-groups "$@"; }
+    as() { who=$1 && shift && /usr/bin/setpriv --reuid "$who" --regid "$who" --clear-groups "$@"; }
     install_deb() { /usr/bin/dpkg --force-confold --install pmustatd.deb; }
     journal() { journalctl --sync && journalctl -o cat "$@"; }
     settled() { wait_until get /-/ready; }
@@ -41,7 +41,7 @@ SCENARIO = """
     cp good.yaml $config
 
     record stranger as 4343 pmustatd pause -- true
-    groupadd -g 4242 profilers
+    echo profilers:x:4242: >>/etc/group
     echo 'ARGS="--control.group profilers"' >/etc/default/pmustatd
     mkdir /etc/systemd/system/pmustatd.service.d
     printf '[Service]\\nWatchdogSec=8\\nRestartSec=0\\n' >/etc/systemd/system/pmustatd.service.d/quick.conf
@@ -63,8 +63,8 @@ SCENARIO = """
     record leftovers ls /run/pmustatd
 
     for action in SIGSYS:kill EPERM:EPERM; do
-        printf '[Service]\\nType=oneshot\\nSystemCallFilter=@system-service\\nSystemCallErrorNumber=%s\\n%s\\n' \\
-            "${action#*:}" 'ExecStart=/usr/bin/pmustatd doctor
+        printf '[Service]\\nType=oneshot\\nSystemCallFilter=%s\\nSystemCallErrorNumber=%s\\n%s\\n' \\
+            @system-service "${action#*:}" 'ExecStart=/usr/bin/pmustatd doctor
     StandardOutput=truncate:/run/findings' >"/etc/systemd/system/doctor-${action%:*}.service"
         systemctl start "doctor-${action%:*}" || true
         record "doctor-${action%:*}" cat /run/findings
@@ -92,7 +92,8 @@ SCENARIO = """
 
 @pytest.fixture(scope="module")
 def seen(tmp_path_factory):
-    return Qemu("amd64", systemd=True).run(SCENARIO, {"pmustatd.deb": build_deb(tmp_path_factory.mktemp("deb"))})
+    package = build_deb(tmp_path_factory.mktemp("deb"))
+    return Qemu("amd64", systemd=True).run(SCENARIO, {"pmustatd.deb": package})
 
 
 def field(process_status, name):
@@ -156,7 +157,8 @@ def test_watchdog_restarts_a_stopped_daemon_and_no_other(seen):
 
 
 def test_stops_cleanly(seen):
-    assert set(seen.output("stopped").split()) == {"Result=success", "ExecMainStatus=0", "ActiveState=inactive"}
+    state = set(seen.output("stopped").split())
+    assert state == {"Result=success", "ExecMainStatus=0", "ActiveState=inactive"}
     assert seen["leftovers"].status != 0
 
 

@@ -35,6 +35,7 @@ poweroff -f
 """
 
 SYSTEMD_INIT = """#!/bin/sh
+/bin/busybox ln -s /bin/busybox /usr/bin/wget
 exec /lib/systemd/systemd --unit=scenario.service --show-status=0
 """
 

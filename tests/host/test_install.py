@@ -27,7 +27,8 @@ def test_installed_clone_serves_without_its_checkout(tmp_path, start_daemon):
     shutil.rmtree(clone)
 
     assert all(path.startswith(f"{prefix}/") for path in installed)
-    daemon = start_daemon((prefix / "share/pmustatd/pmustatd.yaml").read_text(), binary=prefix / "bin/pmustatd")
+    config = (prefix / "share/pmustatd/pmustatd.yaml").read_text()
+    daemon = start_daemon(config, binary=prefix / "bin/pmustatd")
     assert daemon.scrape().select("pmu_events_total", event="page-faults")
     unit = prefix / "lib/systemd/system/pmustatd.service"
     assert f'ExecStart="{prefix}/bin/pmustatd" ' in unit.read_text()

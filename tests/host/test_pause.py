@@ -69,8 +69,8 @@ def test_status_is_the_commands(start_daemon, command, status):
 
 def test_command_gets_its_own_flags_input_and_nothing_of_ours(start_daemon):
     daemon = start_daemon(CONFIG)
-    assert pmustatd("pause", "--control.socket", daemon.control_socket, "cat", "-n", input="a\n").stdout.split() \
-        == ["1", "a"]
+    numbered = pmustatd("pause", "--control.socket", daemon.control_socket, "cat", "-n", input="a\n")
+    assert numbered.stdout.split() == ["1", "a"]
     for command in (["ls", "/proc/self/fd"], ["grep", "^Sig[BI]", "/proc/self/status"]):
         assert pause(daemon, *command).stdout == run(*command).stdout
 

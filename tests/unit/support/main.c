@@ -1,6 +1,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "pmustatd/base/log.h"
 #include "unit/support/suite.h"
 
 /* Only there to end a hang: sanitizers on a busy machine are slow. */
@@ -12,6 +13,7 @@ int main(int argc, char **argv)
     Suite *suite = suite_create(name);
     TCase *tests = tcase_create(name);
 
+    log_setup(getenv("PMUSTATD_TEST_LOG") ? LOG_LEVEL_DEBUG : LOG_LEVEL_NONE);
     tcase_set_timeout(tests, TIMEOUT_SECONDS);
     add_tests(tests);
     suite_add_tcase(suite, tests);
