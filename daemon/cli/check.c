@@ -176,7 +176,7 @@ static int check(const char *config_file, const char *web_config_file, const cha
         return r;
     r = cpu ? binding_new(config, target.resolver, &binding, err)
             : engine_new(config, target.resolver, NULL, &engine, err);
-    if (r < 0)
+    if (!engine && !binding)
         return r;
     add_text(&out, config->path ? config->path : "The default config");
     buffer_add(&out, " is valid.\n");

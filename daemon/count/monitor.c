@@ -160,7 +160,7 @@ int monitor_reload(struct monitor *monitor, struct config *config, struct error 
     if (config->cgroups.enabled)
         cgroups_configure(monitor->cgroups, &config->cgroups);
     else
-        spare = TAKE_PTR(monitor->cgroups);
+        cgroups_free(TAKE_PTR(monitor->cgroups));
     engine_attach_cgroups(monitor->run.engine, monitor->cgroups);
     monitor->outdated = false;
     warm_up(monitor);

@@ -46,7 +46,7 @@ static bool read_x86(const char *cpuinfo, struct cpu_identity *identity)
 /* The PVR is used and not the `cpu` line, which names the compatibility mode and not the hardware. */
 static bool read_power(const char *cpuinfo, struct cpu_identity *identity)
 {
-    char revision[64], driver[32];
+    char revision[64];
     char *end = NULL;
 
     if (!cpuinfo_text(cpuinfo, "revision", revision, sizeof(revision)))
@@ -57,15 +57,22 @@ static bool read_power(const char *cpuinfo, struct cpu_identity *identity)
     identity->arch = CPU_ARCH_POWER;
     identity->pvr = (uint32_t)strtoul(pvr + strlen("(pvr "), &end, 16) << 16;
     identity->pvr |= (uint32_t)strtoul(end, NULL, 16);
-    if (kernel_read_text("/sys/bus/event_source/devices/cpu/caps/pmu_name", driver, sizeof(driver)) == 0 &&
-        (strcmp(driver, "ISAv3") == 0 || strcmp(driver, "GENERIC_COMPAT") == 0))
-        identity->pvr = 0;
     (void)snprintf(identity->vendor, sizeof(identity->vendor), "IBM");
     (void)cpuinfo_text(cpuinfo, "cpu", identity->model_name, sizeof(identity->model_name));
     return true;
 }
 
-static bool read_arm64(int cpu, struct cpu_identity *identity)
+static int notice_generic_driver(struct cpu_identity *identity)
+{
+    char driver[32];
+
+    int r = kernel_read_text("/sys/bus/event_source/devices/cpu/caps/pmu_name", driver, sizeof(driver));
+    if (r == 0 && (strcmp(driver, "ISAv3") == 0 || strcmp(driver, "GENERIC_COMPAT") == 0))
+        identity->pvr = 0;
+    return r;
+}
+
+static int read_arm64(int cpu, struct cpu_identity *identity)
 {
     static const char *const implementers[256] = {
         [0x41] = "ARM",    [0x42] = "Broadcom", [0x43] = "Cavium", [0x46] = "Fujitsu",   [0x48] = "HiSilicon",
@@ -74,22 +81,24 @@ static bool read_arm64(int cpu, struct cpu_identity *identity)
     char path[128], text[32];
 
     (void)snprintf(path, sizeof(path), "/sys/devices/system/cpu/cpu%d/regs/identification/midr_el1", cpu);
-    if (kernel_read_text(path, text, sizeof(text)) < 0)
-        return false;
+    int r = kernel_read_text(path, text, sizeof(text));
+    if (r < 0)
+        return r;
     identity->arch = CPU_ARCH_ARM64;
     identity->midr = (uint32_t)strtoull(text, NULL, 16);
     const char *vendor = implementers[identity->midr >> 24];
     (void)snprintf(identity->vendor, sizeof(identity->vendor), "%s", vendor ? vendor : "unknown");
-    return true;
+    return 0;
 }
 
-struct cpu_identity identity_read(int cpu)
+int identity_read(int cpu, struct cpu_identity *ret)
 {
-    struct cpu_identity identity = { .vendor = "unknown" };
     char cpuinfo[2048]; /* what we need is at the top of the first CPU's record */
 
-    if (!read_arm64(cpu, &identity) && kernel_read_text("/proc/cpuinfo", cpuinfo, sizeof(cpuinfo)) == 0 &&
-        !read_x86(cpuinfo, &identity))
-        (void)read_power(cpuinfo, &identity);
-    return identity;
+    *ret = (struct cpu_identity){ .vendor = "unknown" };
+    int r = read_arm64(cpu, ret);
+    if (r != -ENOENT && r != -EACCES)
+        return r;
+    r = kernel_read_text("/proc/cpuinfo", cpuinfo, sizeof(cpuinfo));
+    return r == 0 && !read_x86(cpuinfo, ret) && read_power(cpuinfo, ret) ? notice_generic_driver(ret) : r;
 }

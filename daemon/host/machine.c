@@ -132,9 +132,12 @@ static int add_pmu(const char *name, void *context)
     return 0;
 }
 
-static void identify(struct machine *machine, const struct cpulist *online)
+static void identify(struct discovery *discovery, const struct cpulist *online)
 {
-    machine->identity = identity_read(cpulist_next(online, -1));
+    struct machine *machine = discovery->machine;
+
+    (void)succeeded(discovery, topology_smt_on(&machine->smt_on));
+    (void)succeeded(discovery, identity_read(cpulist_next(online, -1), &machine->identity));
     for (size_t i = 0; i < machine->n_pmus; i++) {
         struct pmu *pmu = &machine->pmus[i];
         struct cpulist own = pmu->cpus;
@@ -142,8 +145,9 @@ static void identify(struct machine *machine, const struct cpulist *online)
         if (pmu->kind != PMU_CORE)
             continue;
         cpulist_intersect(&own, online);
-        pmu->identity = machine->identity.arch == CPU_ARCH_ARM64 ? identity_read(cpulist_next(&own, -1))
-                                                                 : machine->identity;
+        pmu->identity = machine->identity;
+        if (machine->identity.arch == CPU_ARCH_ARM64)
+            (void)succeeded(discovery, identity_read(cpulist_next(&own, -1), &pmu->identity));
     }
 }
 
@@ -159,11 +163,10 @@ int machine_discover(struct machine **ret, struct error *err)
     if (r < 0)
         return error_set(err, r, "cannot read the list of online CPUs: %s; is /sys mounted?", strerror(-r));
     (void)succeeded(&discovery, kernel_list_directory(PMU_DIRECTORY, add_pmu, &discovery));
+    identify(&discovery, &online);
     if (discovery.failure)
-        return error_set(err, discovery.failure, "cannot read " PMU_DIRECTORY ": %s",
+        return error_set(err, discovery.failure, "cannot read what /sys and /proc say of the CPU: %s",
                          strerror(-discovery.failure));
-    identify(machine, &online);
-    machine->smt_on = topology_smt_on();
     *ret = TAKE_PTR(machine);
     return 0;
 }
@@ -173,7 +176,7 @@ int machine_refresh(struct machine *machine, struct error *err)
     CLEANUP(machine_freep) struct machine *now = NULL;
 
     int r = machine_discover(&now, err);
-    if (r < 0)
+    if (!now)
         return r;
     machine->smt_on = now->smt_on;
     for (size_t i = 0; i < machine->n_pmus; i++) {

@@ -40,11 +40,13 @@ int topology_isolated(struct cpulist *ret)
     return r < 0 ? r : add_optional_cpulist(CPU_DIRECTORY "/nohz_full", ret);
 }
 
-bool topology_smt_on(void)
+int topology_smt_on(bool *ret)
 {
     char text[8];
 
-    return kernel_read_text(CPU_DIRECTORY "/smt/active", text, sizeof(text)) == 0 && strcmp(text, "1") == 0;
+    int r = kernel_read_text(CPU_DIRECTORY "/smt/active", text, sizeof(text));
+    *ret = r == 0 && strcmp(text, "1") == 0;
+    return r;
 }
 
 /* Leaves *ret alone where the kernel knows no id. */

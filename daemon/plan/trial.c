@@ -29,7 +29,7 @@ static enum reason fail(struct trial *trial, int error)
 static enum reason await_running(struct trial *trial, int leader, bool patient)
 {
     const uint64_t start_ns = kernel_now_ns();
-    struct group_reading reading;
+    struct group_reading reading = { 0 };
 
     int r = kernel_group_enable(leader);
     while (r == 0 && (r = kernel_group_read(leader, &reading)) == 0 && reading.running_ns == 0) {

@@ -43,9 +43,7 @@ static int listen_at(const struct addrinfo *address, bool both_families)
     if (bind(fd, address->ai_addr, address->ai_addrlen) < 0 || listen(fd, SOMAXCONN) < 0)
         return -errno;
 
-    const int listening = fd;
-    fd = -1;
-    return listening;
+    return take_fd(&fd);
 }
 
 static int listen_at_best(const struct addrinfo *addresses, bool everywhere)

@@ -60,10 +60,5 @@ int control_request(const char *path, const char *request, struct error *err)
     if (send(fd, request, strlen(request), MSG_NOSIGNAL) < 0)
         return cannot_reach(path, errno, err);
     r = await_ok(fd, path, err);
-    if (r < 0)
-        return r;
-
-    int connection = fd;
-    fd = -1;
-    return connection;
+    return r < 0 ? r : take_fd(&fd);
 }

@@ -152,7 +152,7 @@ int kernel_event_open(const struct event_attr *attr, int cpu, int leader_fd)
         r = sim.open_error ? sim.open_error : out_of_fds() ? -EMFILE : 0;
     if (r == 0)
         r = event_open(attr, cpu, leader_fd < 0 ? NULL : event_of(leader_fd), &event);
-    if (r < 0)
+    if (r != 0)
         return r;
 
     if (event->leader->group.enabled || sim.cpus[event->cpu].costs.n_fds == 0)

@@ -57,7 +57,7 @@ struct sim_phase {
 struct sim_workload;
 const struct sim_workload *sim_phases(const struct sim_phase *phases, size_t n_phases);
 const struct sim_workload *sim_steady(void);
-/* Not a single cycle. */
+/* Only the cycles that our own reads cause, by waking the CPU. */
 const struct sim_workload *sim_idle(void);
 /* Dense arithmetic for `duty` of each period, and light work with hardly any for the rest. */
 const struct sim_workload *sim_periodic(uint64_t period_ns, double duty);

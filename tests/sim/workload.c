@@ -61,7 +61,7 @@ const struct sim_workload *sim_steady(void)
 
 const struct sim_workload *sim_idle(void)
 {
-    return sim_phases(&(struct sim_phase){ .ns = NS_PER_SEC }, 1);
+    return sim_phases(&(struct sim_phase){ NS_PER_SEC, 3e-5, 0.3, 0 }, 1);
 }
 
 const struct sim_workload *sim_periodic(uint64_t period_ns, double duty)

@@ -126,15 +126,16 @@ START_TEST(a_tick_allocates_nothing_and_makes_few_calls)
 
     sim_boot(&(struct sim_host){ 0 });
     START_MONITOR(monitor, plans[_i].config);
-    const size_t n_allocations = allocations_made();
 
     for (int i = 0; i < 200; i++) {
         const uint64_t before = sim_costs(1).n_system_calls;
+        const size_t n_allocations = allocations_made();
+
         drive_tick(monitor);
+        ck_assert_uint_eq(allocations_made(), n_allocations);
         ck_assert_uint_le(sim_costs(1).n_system_calls - before, plans[_i].n_calls);
     }
     ck_assert_uint_gt(sim_costs(1).n_enables, 150);
-    ck_assert_uint_eq(allocations_made(), n_allocations);
 }
 END_TEST
 
@@ -161,8 +162,8 @@ static const struct {
     size_t n_places;
     unsigned cpus; /* of the place, as a mask */
 } levels[] = {
-    { "cpu", "cpu=9", 16, 0x0200 },      { "core", "core=1", 8, 0x0202 }, { "numa", "numa=1", 4, 0x0c0c },
-    { "socket", "socket=1", 2, 0xf0f0 }, { "host", "", 1, 0xffff },
+    { "cpu", " cpu=9", 16, 0x0200 },      { "core", " core=1", 8, 0x0202 }, { "numa", " numa=1", 4, 0x0c0c },
+    { "socket", " socket=1", 2, 0xf0f0 }, { "host", "", 1, 0xffff },
 };
 
 START_TEST(a_place_is_the_sum_of_its_cpus)
@@ -180,8 +181,8 @@ START_TEST(a_place_is_the_sum_of_its_cpus)
     }
 
     ck_assert_uint_eq(drive_count(monitor, "pmu_cycles_total"), levels[_i].n_places);
-    assert_near(drive_value(monitor, "pmu_cycles_total %s", levels[_i].place), cycles, 0.002);
-    assert_near(drive_value(monitor, "pmu_instructions_per_cycle %s", levels[_i].place), instructions / cycles, 1e-6);
+    assert_near(drive_value(monitor, "pmu_cycles_total%s", levels[_i].place), cycles, 0.002);
+    assert_near(drive_value(monitor, "pmu_instructions_per_cycle%s", levels[_i].place), instructions / cycles, 1e-6);
 }
 END_TEST
 

@@ -204,7 +204,7 @@ __noinline int read_part(__u32 cpu, __u32 index)
     result->count = count - part->count;
     result->missed_ns = (__s64)(due_ns - on_ns) > 0 ? due_ns - on_ns : 0;
     result->missed_anchor = 0;
-    if (result->missed_ns > 0 && state->anchored) {
+    if (result->missed_ns > 0 && due_ns > 0 && state->anchored) {
         __u64 anchor = interval->parts[0].count;
         result->missed_anchor =
             on_ns == 0 ? anchor : (anchor * ((result->missed_ns << SHARE_BITS) / due_ns)) >> SHARE_BITS;

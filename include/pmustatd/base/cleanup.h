@@ -25,6 +25,15 @@
         taken_;                                                                                              \
     })
 
+/* Likewise for an fd. */
+static inline int take_fd(int *fd)
+{
+    const int taken = *fd;
+
+    *fd = -1;
+    return taken;
+}
+
 static inline void freep(void *pointer)
 {
     free(*(void **)pointer);

@@ -2,5 +2,6 @@
 #pragma once
 #include "pmustatd/host/machine.h"
 
-/* `cpu` matters only on Arm, where the cores of one machine can differ. */
-struct cpu_identity identity_read(int cpu);
+/* `cpu` matters only on Arm, where the cores of one machine can differ. After a failure,
+ * which may be just a missing file, *ret holds what is known. */
+int identity_read(int cpu, struct cpu_identity *ret);

@@ -10,6 +10,6 @@ struct cpu_place {
 int topology_online(struct cpulist *ret);
 /* The CPUs of isolcpus= and nohz_full=. */
 int topology_isolated(struct cpulist *ret);
-bool topology_smt_on(void);
+int topology_smt_on(bool *ret);
 /* `cpu` must be online. */
 int topology_place(int cpu, struct cpu_place *ret);
