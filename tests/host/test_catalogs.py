@@ -1,0 +1,144 @@
+"""Vendors' catalogs: made-up ones in each format, and real ones where they are at hand."""
+import csv
+import io
+import json
+import re
+
+import pytest
+
+from harness import pmustatd, shared
+from harness.events import encode
+
+EVENTS = [
+    {"EventName": "OURS.PLAIN", "EventCode": "0x24", "UMask": "0x3F", "BriefDescription": 'Some "quoted" words'},
+    {"EventName": "OURS.ALL_FIELDS", "EventCode": "0x0E", "UMask": "0x01", "CounterMask": "10", "Invert": "1",
+     "EdgeDetect": "1", "AnyThread": "1"},
+    {"EventName": "OURS.FIXED", "EventCode": "0x00", "UMask": "0x02", "Counter": "Fixed counter 2"},
+    {"EventName": "OURS.OFFCORE", "EventCode": "0xB7, 0xBB", "UMask": "0x01", "MSRIndex": "0x1a6,0x1a7",
+     "MSRValue": "0x3F803C0001", "Counter": "0,1,2,3"},
+    {"EventName": "UOPS_ISSUED.ANY", "EventCode": "0x0E", "UMask": "0x02"},
+]
+EXPECTED = {"OURS.PLAIN": (0x3f24, 0), "ours.all_fields": (0x0aa4010e, 0), "OURS.FIXED": (0x3c, 0),
+            "OURS.OFFCORE": (0x1b7, 0x3f803c0001), "UOPS_ISSUED.ANY": (0x20e, 0)}
+COLUMNS = [*dict.fromkeys(key for event in EVENTS for key in event), "Unheard"]
+TSV = "# A title\n" + "".join("\t".join(row) + "\n" for row in [
+    COLUMNS, *([event.get(column, "0") for column in COLUMNS] for event in EVENTS)])
+
+
+def from_spreadsheet(delimiter, columns):
+    out = io.StringIO()
+    writer = csv.DictWriter(out, columns, delimiter=delimiter, quoting=csv.QUOTE_ALL)
+    writer.writeheader()
+    writer.writerows([*EVENTS, {}])
+    return out.getvalue()
+
+
+@pytest.mark.parametrize("text", [
+    json.dumps(EVENTS),
+    "\ufeff\r\n" + json.dumps({"Header": {"Version": "1"}, "Events": EVENTS}, indent=1).replace("\n", "\r\n"),
+    json.dumps([{key.lower(): value for key, value in event.items()} | {"New": [1]} for event in EVENTS]),
+    TSV, "\ufeff" + TSV.replace("\n", " \r\n\r\n"), TSV.replace("\n", "\t\t\r"), TSV.lower(),
+    from_spreadsheet("\t", COLUMNS[::-1]), from_spreadsheet(";", COLUMNS), from_spreadsheet(",", COLUMNS),
+], ids="json header json-case tsv tsv-crlf tsv-cr tsv-case spreadsheet semicolons commas".split())
+def test_every_form_gives_the_same_events(tmp_path, text):
+    (tmp_path / "events").write_bytes(text.encode())
+    assert encode("haswell", EXPECTED, tmp_path / "events") == EXPECTED
+
+
+@pytest.mark.parametrize("text, message", [
+    ('[{"EventName": "A",\n "EventCode" "1"}]', r"x:2: not valid JSON"),
+    (json.dumps([EVENTS[0], {"EventName": "A", "EventCode": "0xZZ"}]), r"x: entry 2: A: EventCode is '0xZZ'"),
+    (json.dumps([{"EventName": "A", "EventCode": "24"}]), r"entry 1: A: .*0x3c"),
+    (json.dumps([{"EventName": "A", "EventCode": "0x1", "CounterMask": "256"}]), r"CounterMask .* too wide"),
+    (json.dumps([{"EventName": "A"}]), r"entry 1: A: it has no EventCode"),
+    (json.dumps([{"EventCode": "0x1"}]), r"entry 1: its EventName is missing"),
+    (json.dumps([EVENTS[0], EVENTS[0] | {"UMask": "0x1"}]), r"OURS.PLAIN is there twice"),
+    (json.dumps([{"ArchStdEvent": "NO_SUCH"}]), r"NO_SUCH is not defined"),
+    ("{}", r"no event"),
+    (TSV + "CUT\t0x1\t0x1", r"x:8: the row has no CounterMask"),
+    (TSV.replace("quoted", "a\tb"), r"x:3: the row has 13 cells"),
+    (TSV.replace("\t", " "), r"x:2: .*tabs"),
+    (TSV.encode("utf-16"), r"x: .*UTF-16"),
+    ("\n1[\n2 {\n", r"x:2: .*line numbers"),
+], ids=lambda value: str(value)[-25:])
+def test_a_broken_catalog_names_the_place_and_the_cause(tmp_path, text, message):
+    (tmp_path / "x").write_bytes(text.encode() if isinstance(text, str) else text)
+    assert re.search(message, pmustatd("list", "--cpu", "haswell", "--catalog", tmp_path / "x", status=1).stderr)
+
+
+def test_list_shows_and_searches_descriptions(tmp_path):
+    (tmp_path / "x").write_text(from_spreadsheet("\t", COLUMNS))
+    listed = pmustatd("list", "--cpu", "haswell", "--catalog", tmp_path / "x", "WORDS")
+    assert listed.stdout == 'OURS.PLAIN\tSome "quoted" words\n'
+
+
+def test_linuxs_tree_is_chosen_by_architecture_and_mapfile(tmp_path):
+    files = {
+        "arm64/mapfile.csv": "# midr\n0x00000000410fd0c0,v1,arm/n1,core\n",
+        "arm64/common.json": [{"EventName": "STANDARD", "EventCode": "0x23"}],
+        "arm64/arm/n1/a.json": [{"ArchStdEvent": "STANDARD"}, {"MetricName": "ipc"}],
+        "x86/mapfile.csv": "Family-model,Version,Filename,EventType\nGenuineIntel-6-(97|9A),v1,adl,core\n"
+                           "AuthenticAMD-25-[[:xdigit:]]+,v1,zen,core\n",
+        "x86/zen/a.json": [{"EventName": "STANDARD", "EventCode": "0x1a0", "UMask": "0x1e"}],
+        "x86/adl/a.json": [{"EventName": "STANDARD", "EventCode": code, "Unit": unit}
+                           for code, unit in [("0xc4", "cpu_core"), ("0xc5", "cpu_atom"), ("0x1", "iMC")]],
+    }
+    for name, content in files.items():
+        (tmp_path / "arch" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "arch" / name).write_text(content if isinstance(content, str) else json.dumps(content))
+    for cpu, config in [("neoverse-n1", 0x23), ("amdzen4", 0x100001ea0), ("alderlake/cpu_core", 0xc4),
+                        ("alderlake/cpu_atom", 0xc5)]:
+        assert encode(cpu, ["STANDARD"], tmp_path) == {"STANDARD": (config, 0)}
+    assert encode("neoverse-n1", ["STANDARD"], tmp_path / "arch/arm64/arm/n1/a.json") == {"STANDARD": (0x23, 0)}
+
+
+def intel_encoding(event):
+    """By the register's layout in Intel's manual, and the kernel's codes for the fixed counters."""
+    def first(key):
+        return int(event.get(key, "0").split(",")[0], 0)
+    config = first("EventCode") | first("UMask") << 8
+    if event["Counter"].startswith("Fixed") and event["EventName"] != "INST_RETIRED.PREC_DIST":
+        config = {0x100: 0xc0, 0x200: 0x3c}.get(config, config)
+    config |= first("EdgeDetect") << 18 | first("AnyThread") << 21 | first("Invert") << 23
+    return config | first("CounterMask") << 24, first("MSRValue")
+
+
+@pytest.mark.parametrize("cpu, path", [
+    ("sapphirerapids", "SPR/events/sapphirerapids_core.json"), ("haswell", "HSW/events/haswell_core.json"),
+    ("goldmont", "GLM/events/goldmont_core.json"),
+    ("alderlake/cpu_core", "ADL/events/alderlake_goldencove_core.json"),
+    ("alderlake/cpu_atom", "ADL/events/alderlake_gracemont_core.json"),
+])
+def test_intels_tree_and_the_built_in_table_agree_with_intel(cpu, path):
+    tree = shared("catalogs/intel")
+    expected = {event["EventName"]: intel_encoding(event)
+                for event in json.loads((tree / path).read_text())["Events"]}
+    assert encode(cpu, expected, tree) == expected
+    built_in = set(pmustatd("list", "--cpu", cpu).stdout.split()) & set(expected)
+    assert len(built_in) > 0.9 * len(expected)
+    assert encode(cpu, built_in) == {name: expected[name] for name in built_in}
+
+
+def test_every_row_of_the_goldmont_table():
+    path = shared("seeds/001_edf75b3b68bf90c3.txt")
+    rows = csv.DictReader((line for line in path.read_text().splitlines() if line[0] != "#"), delimiter="\t")
+    expected = {row["EventName"]: intel_encoding(row) for row in rows}
+    assert encode("goldmont", expected, path) == expected
+
+
+def test_another_cpus_file_is_not_counted_with(tmp_path):
+    catalog = shared("seeds/001_edf75b3b68bf90c3.txt")
+    (tmp_path / "c.yaml").write_text(f"{{catalogs: [{catalog}], metrics: [{{name: m, expr: UOPS_RETIRED.FPDIV}}]}}")
+    result = pmustatd("check", "--cpu", "sapphirerapids", "--config.file", tmp_path / "c.yaml")
+    assert "events of goldmont, not of sapphirerapids" in result.stderr
+    assert "m: not measured (unsupported_event)" in result.stdout
+
+
+def test_the_pasted_power10_file(tmp_path):
+    paste = shared("seeds/004_505738aaea463aa2.txt")
+    assert re.search(r"\.txt:2: .*line numbers", pmustatd("list", "--catalog", paste, status=1).stderr)
+    text = "\n".join(line.lstrip("0123456789") for line in paste.read_text().splitlines()[2:])
+    (tmp_path / "inside").write_text(text)
+    expected = {event["EventName"]: (int(event["EventCode"], 16), 0) for event in json.loads(text)}
+    assert len(expected) == 13
+    assert encode("power10", expected) == encode("power10", expected, tmp_path / "inside") == expected

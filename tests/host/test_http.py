@@ -1,0 +1,127 @@
+"""The formats of /metrics, and clients that misbehave."""
+import contextlib
+import gzip
+import http.client
+import json
+import signal
+import socket
+import struct
+
+import pytest
+from prometheus_client.openmetrics.parser import text_string_to_metric_families as parse_openmetrics
+
+from harness import Metrics, promtool_check, wait_for
+from harness.usage import open_fds, resident_bytes
+
+OPENMETRICS = {"Accept": "application/openmetrics-text;version=1.0.0,text/plain;version=0.0.4;q=0.5,*/*;q=0.1"}
+REQUEST = b"GET /metrics HTTP/1.1\r\nHost: x\r\n\r\n"
+
+
+def connect(daemon, first_bytes=b""):
+    connection = socket.create_connection(("127.0.0.1", daemon.port), timeout=120)
+    connection.sendall(first_bytes)
+    return connection
+
+
+def test_both_formats_hold_the_same_series_with_and_without_gzip(start_daemon):
+    daemon = start_daemon()
+    plain, packed = daemon.get("/metrics"), daemon.get("/metrics", {"Accept-Encoding": "gzip", **OPENMETRICS})
+    assert plain.headers["Content-Type"].startswith("text/plain; version=0.0.4")
+    assert packed.headers["Content-Type"].startswith("application/openmetrics-text; version=1.0.0")
+    assert (plain.headers["Content-Encoding"], packed.headers["Content-Encoding"]) == (None, "gzip")
+    series = {(sample.name, frozenset(sample.labels.items()))
+              for family in parse_openmetrics(gzip.decompress(packed.body).decode()) for sample in family.samples}
+    counted = {key for key in Metrics(plain.body.decode()).series if "_total" in key[0]}
+    assert counted and counted <= series
+    assert daemon.get("/metrics", {"Accept-Encoding": "gzip;q=0"}).headers["Content-Encoding"] is None
+
+
+def test_a_connection_is_kept_alive(start_daemon):
+    with contextlib.closing(http.client.HTTPConnection("127.0.0.1", start_daemon().port)) as connection:
+        for method, path in [("GET", "/metrics"), ("HEAD", "/metrics"), ("GET", "/-/healthy"), ("GET", "/?a=b")]:
+            connection.request(method, path)
+            response = connection.getresponse()
+            assert (response.status, response.will_close, response.read() == b"") == (200, False, method == "HEAD")
+
+
+def test_users_text_stays_text(start_daemon):
+    names = ['a"b', "a\\b", "a\nb", "a\\nb", "a}b,c=", "\ufffd", "é"]
+    text = 'one "two"\\three\nfour'
+    daemon = start_daemon(json.dumps({
+        "presets": [], "groups": [{"name": name, "events": [{"name": name, "event": "cs"}]} for name in names],
+        "metrics": [{"name": "m", "expr": "cs", "help": text, "labels": {"l": text}}]}))
+    expected = {name.replace("\ufffd", "\ufffd\ufffd") for name in names}
+    metrics = daemon.scrape()
+    assert metrics.label_values("pmu_events_total", "event") == expected
+    assert (metrics.helps["pmu_m"], metrics.label_values("pmu_m", "l")) == (text, {text})
+    assert promtool_check(metrics.text) == ""
+    families = {family.name: family for family in parse_openmetrics(daemon.get("/metrics", OPENMETRICS).body.decode())}
+    assert {sample.labels["event"] for sample in families["pmu_events"].samples} == expected
+    assert families["pmu_m"].documentation == text
+
+
+@pytest.mark.parametrize("request_bytes, status", [
+    (b"GET /" + b"a" * 100000 + b" HTTP/1.1\r\n\r\n", 414),
+    (b"GET / HTTP/1.1\r\nHost: x\r\nX: " + b"a" * 100000 + b"\r\n\r\n", 431),
+    (b"\x00\xff\x13garbage", 400), (b"\x16\x03\x01\x02\x00", 400), (b"hello\r\n\r\n", 400),
+    (b"GET /metrics\r\n\r\n", 400),
+    (b"POST /metrics HTTP/1.1\r\nHost: x\r\nContent-Length: 9999999\r\n\r\n", 405),
+    (b"GET /../etc/passwd HTTP/1.1\r\nHost: x\r\n\r\n", 404),
+], ids=lambda value: str(value)[:24])
+def test_a_bad_request_gets_a_4xx(start_daemon, request_bytes, status):
+    daemon = start_daemon()
+    with connect(daemon) as connection:
+        with contextlib.suppress(ConnectionError):
+            connection.sendall(request_bytes)
+        assert connection.recv(12)[9:] == str(status).encode()
+    assert daemon.get("/-/healthy").status == 200
+
+
+def test_ten_thousand_abandoned_requests_leave_nothing(start_daemon):
+    def abandon(count):
+        for i in range(count):
+            with connect(daemon, REQUEST[:[0, 9, 99][i % 3]]) as connection:
+                connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", i % 2, 0))
+        daemon.scrape()
+        wait_for(lambda: open_fds(daemon) <= n_fds, "the fds to be closed")
+
+    daemon = start_daemon()
+    n_fds = open_fds(daemon)
+    abandon(500)
+    before = resident_bytes(daemon)
+    abandon(10000)
+    assert resident_bytes(daemon) < before + 2**21
+
+
+@pytest.mark.parametrize("count", [128, 256, 600])
+def test_a_crowd_that_is_ready_at_once(start_daemon, count):
+    daemon = start_daemon()
+    daemon.process.send_signal(signal.SIGSTOP)
+    with contextlib.ExitStack() as stack:
+        try:
+            connections = [stack.enter_context(connect(daemon, REQUEST)) for _ in range(count)]
+        finally:
+            daemon.process.send_signal(signal.SIGCONT)
+        assert [connection.recv(12) for connection in connections] == [b"HTTP/1.1 200"] * count
+        daemon.scrape()
+
+
+def test_stalled_clients_lock_nobody_out_and_are_dropped(start_daemon):
+    def are_gone():
+        for connection in tricklers:
+            with contextlib.suppress(ConnectionError):
+                connection.send(b"a")
+        return open_fds(daemon) <= n_fds
+
+    daemon = start_daemon()
+    n_fds = open_fds(daemon)
+    with contextlib.ExitStack() as stack:
+        for _ in range(200):
+            stack.enter_context(connect(daemon))
+        tricklers = [stack.enter_context(connect(daemon, REQUEST[:-2] + b"X: ")) for _ in range(100)]
+        for _ in range(4):
+            stack.enter_context(connect(daemon, REQUEST * 1000))  # far more replies than the buffers hold
+        daemon.scrape()
+        assert n_fds + 100 < open_fds(daemon) <= n_fds + 144
+        wait_for(are_gone, "the deadlines", interval=0.5)
+        daemon.scrape()
