@@ -46,7 +46,7 @@ int command_encode(int argc, char **argv)
         .max_operands = -1,
     };
     struct error err;
-    int status = EXIT_SUCCESS;
+    int status = 0;
 
     const int first = options_parse(&command, argc, argv, &status);
     if (first < 0)
@@ -56,6 +56,7 @@ int command_encode(int argc, char **argv)
         log_error("%s", err.message);
         return EXIT_FAILURE;
     }
+    status = EXIT_SUCCESS;
     for (int i = first; i < argc; i++) {
         if (!print_encoding(&target, argv[i]))
             status = EXIT_FAILURE;

@@ -2,6 +2,7 @@
  * has spoken, one for each turn of the loop. So a crowd of TLS handshakes cannot hold up a tick. */
 #include "pmustatd/serve/clients.h"
 
+#include <malloc.h>
 #include <netinet/tcp.h>
 #include <string.h>
 #include <sys/epoll.h>
@@ -17,6 +18,7 @@ static const unsigned allowed_seconds[] = {
 };
 /* Each may hold a copy of the page in memory. */
 enum { MAX_SLOW_RECEIVERS = 8 };
+enum { GRACE_US = 100 * 1000, CROWD = 16 };
 
 bool server_uses_tls(const struct server *server)
 {
@@ -138,32 +140,44 @@ static int on_first_bytes(sd_event_source *source, int fd, uint32_t events, void
     return 0;
 }
 
-static struct client *make_room(struct server *server)
+static bool may_be_displaced(const struct client *client, uint64_t now_us)
 {
+    char byte = 0;
+
+    if (client->state == CLIENT_IDLE)
+        return true;
+    return now_us >= client->since_us + GRACE_US &&
+           !(client->state == CLIENT_SILENT && recv(client->fd, &byte, 1, MSG_PEEK) > 0);
+}
+
+struct client *clients_make_room(struct server *server)
+{
+    const uint64_t now_us = server_now_us(server);
     struct client *place = NULL, *victim = NULL;
     size_t n_live = 0;
 
     for (struct client *client = server->clients; client < server->clients + CLIENT_PLACES; client++) {
-        if (client->state == CLIENT_NONE && !place)
-            place = client;
-        if (is_live(client) && (n_live++ == 0 || deadline_us(client) < deadline_us(victim)))
+        place = !place && client->state == CLIENT_NONE ? client : place;
+        n_live += is_live(client);
+    }
+    server->was_crowded |= n_live > CROWD;
+    if (n_live < MAX_CLIENTS)
+        return place;
+    for (struct client *client = server->clients; client < server->clients + CLIENT_PLACES; client++) {
+        if (is_live(client) && (!victim || client->since_us < victim->since_us) && may_be_displaced(client, now_us))
             victim = client;
     }
-    if (n_live >= MAX_CLIENTS)
+    if (victim)
         client_drop(victim);
-    return place;
+    return victim ? place : NULL;
 }
 
-void clients_admit(struct server *server, int fd, const struct sockaddr_storage *peer, socklen_t peer_length)
+void client_admit(struct client *client, struct server *server, int fd, const struct sockaddr_storage *peer,
+                  socklen_t peer_length)
 {
     /* For a reply that fits into the socket's buffer, only the kernel knows that it is not being read. */
     const unsigned unread_ms = allowed_seconds[CLIENT_RECEIVING] * 1000;
-    struct client *client = make_room(server);
 
-    if (!client) {
-        (void)close(fd);
-        return;
-    }
     *client = (struct client){ .server = server, .fd = fd, .peer = *peer, .peer_length = peer_length };
     client_enter(client, CLIENT_SILENT);
     (void)setsockopt(fd, IPPROTO_TCP, TCP_USER_TIMEOUT, &unread_ms, sizeof(unread_ms));
@@ -175,9 +189,10 @@ uint64_t clients_enforce_deadlines(struct server *server)
 {
     const uint64_t now_us = server_now_us(server);
     uint64_t next_us = UINT64_MAX;
-    size_t n_slow = 0;
+    size_t n_slow = 0, n_present = 0;
 
     for (struct client *client = server->clients; client < server->clients + CLIENT_PLACES; client++) {
+        n_present += client->state != CLIENT_NONE;
         if (!is_live(client))
             continue;
         n_slow += client->state == CLIENT_RECEIVING && now_us > client->since_us + US_PER_SEC;
@@ -188,6 +203,11 @@ uint64_t clients_enforce_deadlines(struct server *server)
         } else if (deadline_us(client) < next_us) {
             next_us = deadline_us(client);
         }
+    }
+    /* glibc would keep the memory of a crowd that has left. */
+    if (server->was_crowded && n_present < CROWD / 2) {
+        server->was_crowded = false;
+        (void)malloc_trim(0);
     }
     return next_us;
 }

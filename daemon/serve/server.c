@@ -8,7 +8,7 @@
 
 /* The limit on a request's line and headers together. */
 enum { CONNECTION_MEMORY = 32 * 1024 };
-enum { ACCEPT_PAUSE_US = 100 * 1000 };
+enum { ACCEPT_PAUSE_US = 10 * 1000 };
 
 static void enable_listeners(const struct server *server, int enabled)
 {
@@ -70,10 +70,11 @@ static int on_connection(sd_event_source *source, int listen_fd, uint32_t events
 
     (void)source;
     (void)events;
-    int fd = accept4(listen_fd, (struct sockaddr *)&peer, &length, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    struct client *place = clients_make_room(server);
+    int fd = place ? accept4(listen_fd, (struct sockaddr *)&peer, &length, SOCK_NONBLOCK | SOCK_CLOEXEC) : -1;
     if (fd >= 0) {
-        clients_admit(server, fd, &peer, length);
-    } else if (errno == EMFILE || errno == ENFILE || errno == ENOBUFS || errno == ENOMEM) {
+        client_admit(place, server, fd, &peer, length);
+    } else if (!place || errno == EMFILE || errno == ENFILE || errno == ENOBUFS || errno == ENOMEM) {
         /* The socket stays readable, so the loop would spin. */
         enable_listeners(server, SD_EVENT_OFF);
         server->accept_again_us = server_now_us(server) + ACCEPT_PAUSE_US;

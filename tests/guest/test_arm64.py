@@ -33,6 +33,8 @@ def seen():
         scrape_often loop 1 1
         taskset 2 ./known_loop {LOOP_INSTRUCTIONS}
         scrape_often loop 1 1
+        stop_daemon
+        record verify $PMUSTATD verify
     """, {"rotation.yaml": ROTATION}, programs=[Path(__file__).parent / "programs/known_loop.c"])
 
 
@@ -50,3 +52,8 @@ def test_a_loop_of_known_length_is_counted_while_rotating(seen):
     assert span.coverage("counted", cpu=1) == pytest.approx(1 / 3, abs=0.05)
     counted = span.increase("pmu_events_total", event="INST_RETIRED:u", cpu=1)
     assert counted == pytest.approx(LOOP_INSTRUCTIONS, rel=0.01)
+
+
+def test_verify_finds_its_instruction_loop_right(seen):
+    [row] = [line.split() for line in seen.output("verify").splitlines() if line.startswith("instructions")]
+    assert row[-1] == "ok" and float(row[2]) == pytest.approx(float(row[1]), rel=0.02)

@@ -66,11 +66,12 @@ class Lab:
             return Observations(output())
 
     @contextlib.contextmanager
-    def serve(self, config=None):
+    def serve(self, config=None, prelude=""):
         """Yields the port on this host's loopback of a daemon that is ready. Guest time is real time."""
         port = free_port()
         files = {} if config is None else {"config.yaml": config}
         script = f"""
+            {prelude}
             start_daemon --web.listen-address 0.0.0.0:$PORT {"--config.file config.yaml" if files else ""}
             echo @@ready
             wait $daemon

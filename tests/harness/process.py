@@ -18,7 +18,7 @@ def run(*command, status=0, timeout=PATIENCE_SECONDS, **options):
     words = [str(word) for word in command]
     result = subprocess.run(words, capture_output=True, timeout=timeout, **options)
     assert status in (None, result.returncode), (
-        f"`{' '.join(words)}` ended with {result.returncode}, not {status}:\n{result.stdout}{result.stderr}")
+        f"`{' '.join(words)}` ended with {result.returncode}, not {status}:\n{result.stdout[-2000:]}{result.stderr}")
     return result
 
 

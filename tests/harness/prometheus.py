@@ -18,10 +18,11 @@ def promtool_check(text):
 class Prometheus:
     """A context manager for a server on loopback that scrapes `targets`, each HOST:PORT, as job pmustatd.
 
-    `job` holds further keys for that job's scrape_config.
+    `job` holds further keys for that job's scrape_config. A `config_file` replaces all of that.
     """
 
-    def __init__(self, targets, rule_files=(), interval="1s", job=None):
+    def __init__(self, targets=(), rule_files=(), interval="1s", job=None, config_file="config.yml"):
+        self._config_file = config_file
         self._config = {
             "global": {"scrape_interval": interval, "evaluation_interval": interval},
             "rule_files": [str(path) for path in rule_files],
@@ -37,7 +38,7 @@ class Prometheus:
         (self.directory / "config.yml").write_text(json.dumps(self._config))
         with open(self.directory / "log", "wb") as log:
             self.process = subprocess.Popen(
-                ["prometheus", "--config.file=config.yml", "--storage.tsdb.path=data",
+                ["prometheus", f"--config.file={self._config_file}", "--storage.tsdb.path=data",
                  f"--web.listen-address=127.0.0.1:{self.port}"],
                 cwd=self.directory, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
         try:

@@ -115,7 +115,7 @@ def test_intels_tree_and_the_built_in_table_agree_with_intel(cpu, path):
                 for event in json.loads((tree / path).read_text())["Events"]}
     assert encode(cpu, expected, tree) == expected
     built_in = set(pmustatd("list", "--cpu", cpu).stdout.split()) & set(expected)
-    assert len(built_in) > 0.9 * len(expected)
+    assert built_in == set(expected) or cpu.startswith("alderlake")  # where Intel is ahead of Linux
     assert encode(cpu, built_in) == {name: expected[name] for name in built_in}
 
 
@@ -136,8 +136,8 @@ def test_another_cpus_file_is_not_counted_with(tmp_path):
 
 def test_the_pasted_power10_file(tmp_path):
     paste = shared("seeds/004_505738aaea463aa2.txt")
-    assert re.search(r"\.txt:2: .*line numbers", pmustatd("list", "--catalog", paste, status=1).stderr)
-    text = "\n".join(line.lstrip("0123456789") for line in paste.read_text().splitlines()[2:])
+    assert re.search(r"\.txt:1: .*line numbers", pmustatd("list", "--catalog", paste, status=1).stderr)
+    text = "\n".join(line.lstrip("0123456789") for line in paste.read_text().splitlines()[1:])
     (tmp_path / "inside").write_text(text)
     expected = {event["EventName"]: (int(event["EventCode"], 16), 0) for event in json.loads(text)}
     assert len(expected) == 13

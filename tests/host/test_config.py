@@ -26,7 +26,7 @@ def group(events):
 
 @pytest.mark.parametrize("text, place, words", [
     ("window: 5s\nslise: 1s\n", "2:1", ["slise", "slice"]),
-    ("slice: 1s\nslice: 2s\n", "2:1", ["slice", "twice"]),
+    ("slice: 1s\nslice: 2s\n", "2:1", ["slice", "line 1"]),
     ("groups: cycles\n", "1:9", ["cycles", "list"]),
     ("slice: 100\n", "1:8", ["100", "ms"]),
     ("slice: fast\n", "1:8", ["fast", "ms"]),
@@ -38,7 +38,6 @@ def group(events):
     (group("cycels"), "3:14", ["cycels", "cycles"]),
     (group("cpu/event=0x3c,umask=0/"), "3:14", ["quote"]),
     (group('"cpu/event=0x3c,umask=0x100/"'), "3:14", ["umask", "wide"]),
-    (group("OFFCORE_RESPONSE") + "    match: [goldmont]\n", "3:14", ["offcore_rsp="]),
     (group("cycles") + "    match: [saphirerapids]\n", "4:13", ["sapphirerapids"]),
     (group("cycles") + "    weight: 0\n", "4:13", ["1", "100"]),
     (metric("cycles / instrucions"), "3:20", ["instrucions", "instructions"]),
@@ -55,6 +54,10 @@ def test_a_bad_config_gives_the_place_the_value_and_the_fix(check, text, place, 
     assert [word for word in words if word not in message] == []
 
 
+def test_a_bare_offcore_event_asks_for_a_value(check):
+    assert "offcore_rsp=" in check(group("OFFCORE_RESPONSE"), status=1, cpu="goldmont").stderr
+
+
 BOMB = "x-0: &a0 [1, 1, 1, 1, 1, 1, 1, 1, 1]\n" + "".join(
     f"x-{i + 1}: &a{i + 1} [{', '.join([f'*a{i}'] * 9)}]\n" for i in range(20))
 
@@ -64,7 +67,7 @@ BOMB = "x-0: &a0 [1, 1, 1, 1, 1, 1, 1, 1, 1]\n" + "".join(
     ("x-a: " + "[" * 33 + "]" * 33, "32"),
     ("x-a: " + "[" * 500000, "32"),
     (BOMB, "100000"),
-    ("x-a: &a [*a]\n", "itself"),
+    ("x-a: &a [*a]\n", "cycle"),
     (metric("(" * 10000 + "cycles" + ")" * 10000), "limit"),
     ("catalogs: [/dev/zero]\n", "64 MiB"),
 ], ids=["size", "depth", "unclosed", "bomb", "cycle", "formula", "catalog"])

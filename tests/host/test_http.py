@@ -49,15 +49,15 @@ def test_users_text_stays_text(start_daemon):
     text = 'one "two"\\three\nfour'
     daemon = start_daemon(json.dumps({
         "presets": [], "groups": [{"name": name, "events": [{"name": name, "event": "cs"}]} for name in names],
-        "metrics": [{"name": "m", "expr": "cs", "help": text, "labels": {"l": text}}]}))
+        "metrics": [{"name": "mine", "expr": "cs", "help": text, "labels": {"l": text}}]}))
     expected = {name.replace("\ufffd", "\ufffd\ufffd") for name in names}
     metrics = daemon.scrape()
     assert metrics.label_values("pmu_events_total", "event") == expected
-    assert (metrics.helps["pmu_m"], metrics.label_values("pmu_m", "l")) == (text, {text})
+    assert (metrics.helps["pmu_mine"], metrics.label_values("pmu_mine", "l")) == (text, {text})
     assert promtool_check(metrics.text) == ""
     families = {family.name: family for family in parse_openmetrics(daemon.get("/metrics", OPENMETRICS).body.decode())}
     assert {sample.labels["event"] for sample in families["pmu_events"].samples} == expected
-    assert families["pmu_m"].documentation == text
+    assert families["pmu_mine"].documentation == text
 
 
 @pytest.mark.parametrize("request_bytes, status", [
@@ -90,7 +90,7 @@ def test_ten_thousand_abandoned_requests_leave_nothing(start_daemon):
     abandon(500)
     before = resident_bytes(daemon)
     abandon(10000)
-    assert resident_bytes(daemon) < before + 2**21
+    assert resident_bytes(daemon) < before + 2**20
 
 
 @pytest.mark.parametrize("count", [128, 256, 600])

@@ -42,6 +42,7 @@ struct server {
     uint64_t accept_again_us; /* 0 unless accepting is put off */
 
     struct client clients[CLIENT_PLACES];
+    bool was_crowded;
     struct client *arriving; /* during MHD_add_connection() */
 
     struct passwords passwords;
@@ -52,8 +53,12 @@ struct server {
 /* clients.c */
 bool server_uses_tls(const struct server *server);
 uint64_t server_now_us(const struct server *server);
-/* Takes over `fd`. At the limit, the client whose deadline is nearest makes room. */
-void clients_admit(struct server *server, int fd, const struct sockaddr_storage *peer, socklen_t peer_length);
+/* A free place, or NULL if there is none for now. At the limit, whoever has been idle or stalled for the longest
+ * makes room. */
+struct client *clients_make_room(struct server *server);
+/* Takes over `fd`. */
+void client_admit(struct client *client, struct server *server, int fd, const struct sockaddr_storage *peer,
+                  socklen_t peer_length);
 /* Drops those that are overdue, and returns the next deadline, or UINT64_MAX. */
 uint64_t clients_enforce_deadlines(struct server *server);
 /* For MHD_OPTION_NOTIFY_CONNECTION. */

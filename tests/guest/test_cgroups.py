@@ -1,0 +1,140 @@
+"""The real BPF program on the lab's Sapphire Rapids."""
+import pytest
+from prometheus_client.openmetrics.parser import text_string_to_metric_families as parse_openmetrics
+
+from harness import Lab
+from harness.truth import Span, check_no_counter_falls
+
+FILES = {"config.yaml": "{slice: 20ms, cgroups: {include: ['jobs/*'], limit: 2000}}"}
+PRELUDE = """
+    jobs=/sys/fs/cgroup/jobs
+    mkdir $jobs
+    echo +cpu >$jobs/cgroup.subtree_control
+    inside() { # CGROUP COMMAND
+        mkdir -p "$jobs/$1"
+        (echo 0 >"$jobs/$1/cgroup.procs" && eval "$2")
+    }
+"""
+PHASES = ["first", "reloaded", "resumed", "replugged"]
+
+
+@pytest.fixture(scope="module", params=["6.1", "6.12"])
+def lab(request):
+    return Lab("spr", cpus=2, kernel=request.param)
+
+
+# A busy guest is slow, so the phases are short.
+@pytest.fixture(scope="module")
+def sharing(lab):
+    return lab.run(PRELUDE + """
+        start_daemon --config.file config.yaml
+        spin() { inside "$1" "exec taskset 2 /run/pmulab/busybox sh -c 'while :; do :; done'" & }
+        spin big
+        spin small/step/task
+        wait_until test -e $jobs/big -a -e $jobs/small
+        echo 300 >$jobs/big/cpu.weight
+        watch() {
+            scrape_often $1 1 0.15
+            record usage-$1 cat $jobs/big/cpu.stat
+            scrape_often $1 1 0.8
+            record usage-$1 cat $jobs/big/cpu.stat
+        }
+        watch first
+        $PMUSTATD reload
+        watch reloaded
+        $PMUSTATD pause -- true
+        watch resumed
+        echo 1 >$jobs/cgroup.kill
+        echo 0 >/sys/devices/system/cpu/cpu1/online
+        echo 1 >/sys/devices/system/cpu/cpu1/online
+        sleep 2
+        spin big
+        spin small/step/task
+        watch replugged
+    """, FILES)
+
+
+@pytest.mark.parametrize("phase", PHASES)
+def test_two_cgroups_share_a_cpu_by_three_to_one(lab, sharing, phase):
+    span, truth = Span(*sharing.scrapes(phase)), lab.truth["cpus"][1]
+    seconds = span.rates_by("pmu_cgroup_cpu_seconds_total", "cgroup")
+    assert seconds == pytest.approx({"jobs/big": 0.75, "jobs/small": 0.25}, abs=0.03)
+    first, last = sharing.all(f"usage-{phase}")
+    by_kernel = (int(last.output.split()[1]) - int(first.output.split()[1])) / 1e6 / (last.start - first.start)
+    assert seconds["jobs/big"] == pytest.approx(by_kernel, abs=0.03)
+    assert span.coverage("flops", cpu=1) < 0.7
+    for cgroup, share in seconds.items():
+        assert span.rate("pmu_cgroup_instructions_total", cgroup=cgroup) == pytest.approx(
+            share * truth["events_per_second"]["INST_RETIRED.ANY"], rel=0.02)
+        assert span.rate("pmu_cgroup_flops_total", cgroup=cgroup) == pytest.approx(share * truth["flops"], rel=0.05)
+
+
+def test_the_cgroups_never_exceed_the_host(sharing):
+    check_no_counter_falls(sharing.scrapes(*PHASES))
+    for metrics in sharing.scrapes(*PHASES):
+        for name in ("instructions", "cycles", "flops"):
+            assert metrics.total(f"pmu_cgroup_{name}_total") <= metrics.total(f"pmu_{name}_total")
+
+
+@pytest.fixture(scope="module")
+def crowd():
+    return Lab("spr", cpus=2).run(PRELUDE + r"""
+        start_daemon
+        record programs-without ls -l /proc/$daemon/fd
+        stop_daemon
+
+        start_daemon --config.file config.yaml
+        inside 0 true
+        sleep 0.2
+        scrape one
+        record fds-one ls -l /proc/$daemon/fd
+        for name in 'a\x2db' 'a"b' "$(printf 'a\377')" "$(printf 'a\376')"; do inside "$name" true; done
+        for i in $(seq 995); do mkdir $jobs/$i; echo 0 >$jobs/$i/cgroup.procs; done
+        echo 0 >/sys/fs/cgroup/cgroup.procs
+        rmdir $jobs/0
+        scrape_often many 1 0.2
+        record openmetrics wget -qO- --header 'Accept: application/openmetrics-text' http://127.0.0.1:$PORT/metrics
+        record fds-many ls -l /proc/$daemon/fd
+        stop_daemon
+
+        echo 2 >/proc/sys/kernel/perf_event_paranoid
+        DAEMON_PREFIX="/usr/bin/setpriv --bounding-set=-bpf,-sys_admin"
+        start_daemon --config.file config.yaml
+        scrape not_permitted
+        stop_daemon
+        record doctor-not_permitted $DAEMON_PREFIX $PMUSTATD doctor --config.file config.yaml
+        DAEMON_PREFIX=
+        for fault in no_btf:/sys/kernel/btf cgroup_v1:/sys/fs/cgroup; do
+            mount -t tmpfs none ${fault#*:}
+            start_daemon --config.file config.yaml
+            scrape ${fault%:*}
+            stop_daemon
+            record doctor-${fault%:*} $PMUSTATD doctor --config.file config.yaml
+        done
+    """, FILES)
+
+
+def test_a_thousand_cgroups_take_no_more_fds_than_one(crowd):
+    def lasting(name):
+        return [line for line in crowd.output(name).splitlines() if "socket" not in line]
+
+    assert len(crowd.scrape("one").select("pmu_cgroup_cpu_seconds_total")) == 1
+    assert len(crowd.scrape("many").select("pmu_cgroup_instructions_total")) == 1000
+    assert len(lasting("fds-many")) == len(lasting("fds-one"))
+    assert "bpf" in crowd.output("fds-one") and "bpf" not in crowd.output("programs-without")
+
+
+def test_odd_names_stay_distinct_in_both_formats(crowd):
+    names = {"jobs/a\\x2db", 'jobs/a"b', "jobs/a\ufffdff", "jobs/a\ufffdfe"}
+    assert names <= crowd.scrape("many").label_values("pmu_cgroup_cycles_total", "cgroup")
+    assert names <= {sample.labels.get("cgroup") for family in parse_openmetrics(crowd.output("openmetrics"))
+                     for sample in family.samples}
+
+
+@pytest.mark.parametrize("reason", ["not_permitted", "no_btf", "cgroup_v1"])
+def test_without_bpf_the_host_goes_on_and_the_reason_is_given(crowd, reason):
+    metrics = crowd.scrape(reason)
+    assert (metrics.reason("cgroups"), metrics.reason("flops")) == (reason, "ok")
+    doctor = crowd[f"doctor-{reason}"]
+    assert doctor.status == 1 and f"cgroups: {reason}" in " ".join(doctor.output.split())
+    assert reason != "not_permitted" or "CAP_BPF" in doctor.output

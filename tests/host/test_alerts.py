@@ -1,0 +1,92 @@
+"""Each alert fires for the host that it should, and stays quiet for the one beside it."""
+import json
+
+import pytest
+import yaml
+
+from harness import run
+from harness.dashboards import PROMETHEUS, RULE_FILES
+
+RULES = {rule["alert"]: rule for rule in yaml.safe_load(RULE_FILES[1].read_text())["groups"][0]["rules"]}
+MINUTES = 480  # a sample every 30 s
+
+
+def series(name, host, values, **labels):
+    pairs = ", ".join(f'{key}="{value}"' for key, value in {"job": "pmustatd", "instance": host, **labels}.items())
+    return {"series": f"{name}{{{pairs}}}", "values": values}
+
+
+def level(value, minutes=MINUTES):
+    return f"{value}+0x{2 * minutes}"
+
+
+def rising(*phases):
+    """A counter. Each phase is a rate per second, and its minutes."""
+    total, parts = 0, []
+    for rate, minutes in phases:
+        parts.append(f"{total:.0f}+{30 * rate:g}x{2 * minutes - 1}".replace("e+", "e"))
+        total += 60 * minutes * rate
+    return " ".join(parts)
+
+
+def host(name, *phases, model="m"):
+    """Each phase is cycles per second, an IPC, and its minutes."""
+    return [series("pmu_cpu_info", name, level(1), microarchitecture="icelakex", model_name=model),
+            series("pmu_metric_available", name, level(1), metric="ipc", reason="ok"),
+            series("pmu_cycles_total", name, rising(*((cycles, minutes) for cycles, _, minutes in phases))),
+            series("pmu_instructions_total", name,
+                   rising(*((cycles * ipc, minutes) for cycles, ipc, minutes in phases)))]
+
+
+def lost(name, reason):
+    return [series("pmu_metric_available", name, level(1, 20) + " stale", metric="flops", reason="ok"),
+            series("pmu_metric_available", name, "_x41 " + level(0), metric="flops", reason=reason)]
+
+
+def estimate(name, error, flops):
+    return [series("pmu_cpu_info", name, level(1), microarchitecture="icelakex", model_name="m"),
+            series("pmu_metric_available", name, level(1), metric="flops", reason="ok"),
+            series("pmu_estimate_error_ratio", name, level(error), metric="flops"),
+            series("pmu_flops_per_second", name, level(flops), precision="double"),
+            series("pmu_flops_total", name, rising((flops, MINUTES)), precision="double")]
+
+
+# The minute at which only the host `bad` alerts, and the series.
+CASES = {
+    "PmustatdDown": (20, [series("up", "bad", level(0)), series("up", "good", level(1)),
+                          series("up", "restarted", "1+0x35 0+0x4 1+0x9")]),
+    "PmustatdMetricLost": (40, [*lost("bad", "not_scheduled"), *lost("lent", "paused"),
+                                series("pmu_metric_available", "vm", level(0), metric="flops", reason="no_pmu")]),
+    "PmustatdPausedTooLong": (370, [series("pmustatd_paused", "bad", level(1)),
+                                    series("pmustatd_paused", "lately", level(0, 100) + " " + level(1))]),
+    "PmustatdLowCoverage": (30, [series("pmu_group_running_seconds_total", name, rising((share, MINUTES)), group="g")
+                                 for name, share in [("bad", 0.05), ("good", 0.25)]]),
+    "PmustatdHighEstimateError": (30, [*estimate("bad", 0.2, 1e9), *estimate("good", 0.02, 1e9),
+                                       *estimate("no-arithmetic", 0.5, 1e3)]),
+    "PmustatdReloadFailed": (10, [series("pmustatd_config_last_reload_successful", name, level(value))
+                                  for name, value in [("bad", 0), ("good", 1)]]),
+    "PmustatdIpcBelowOwnPast": (470, [*host("bad", (4e9, 2, 420), (4e9, 0.6, 60)),
+                                      *host("good", (4e9, 2, 420), (4e9, 1.5, 60)),
+                                      *host("gone-idle", (4e9, 2, 420), (1e8, 0.3, 60)),
+                                      *host("always-low", (4e9, 0.3, 480))]),
+    "PmustatdIpcBelowPeers": (45, [*host("bad", (4e9, 0.6, 60)), *host("idle", (1e8, 0.3, 60)),
+                                   *host("other-cpu", (4e9, 0.3, 60), model="other"),
+                                   *(each for name in "abc" for each in host(name, (4e9, 2, 60)))]),
+}
+
+
+@pytest.mark.parametrize("alert", RULES)
+def test_an_alert_fires_and_stays_quiet(tmp_path, alert):
+    minute, inputs = CASES[alert]
+    firing = f'count by (instance) (ALERTS{{alertname="{alert}", alertstate="firing"}})'
+    checks = [{"expr": firing, "eval_time": "2m", "exp_samples": []},
+              {"expr": firing, "eval_time": f"{minute}m", "exp_samples": [{"labels": '{instance="bad"}', "value": 1}]}]
+    (tmp_path / "suite.yml").write_text(json.dumps({
+        "rule_files": [str(path) for path in RULE_FILES], "evaluation_interval": "1m",
+        "tests": [{"interval": "30s", "input_series": inputs, "promql_expr_test": checks}]}))
+    run("promtool", "test", "rules", tmp_path / "suite.yml")
+    assert RULES[alert]["annotations"]["action"] and alert in (PROMETHEUS.parents[1] / "docs/fleet.md").read_text()
+
+
+def test_a_rate_across_a_gap_is_absent():
+    run("promtool", "test", "rules", PROMETHEUS / "tests/gaps.yml")

@@ -1,0 +1,2 @@
+add_executable(simulated_status simulated_status.c)
+target_link_libraries(simulated_status PRIVATE pmustatd_sim test_support)
