@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "pmustatd/base/log.h"
 #include "pmustatd/base/units.h"
@@ -111,7 +112,9 @@ static void report_metric(struct doctor *doctor, const struct metric_status *met
     doctor_report(doctor, explained || by_nature ? VERDICT_NOTE : VERDICT_PROBLEM, "metric",
                   "%s is absent (%s)%s%s", metric->name, reason_name(reason), *metric->detail ? ": " : "",
                   metric->detail);
-    if (!explained)
+    if (reason == REASON_NOT_PERMITTED && strcmp(metric->name, "cgroups") == 0)
+        doctor_fix("grant CAP_BPF; under systemd, with the drop-in cgroups.conf");
+    else if (!explained)
         doctor_fix("%s", reason_fix(reason));
 }
 
@@ -135,8 +138,12 @@ static int check_metrics(struct doctor *doctor, struct config *config, struct er
     if (!snapshot)
         return error_oom(err);
     check_fd_limit(doctor, snapshot, count_open_fds() - n_other_fds);
-    for (size_t i = 0; i < snapshot->n_metrics; i++)
+    for (size_t i = 0; i < snapshot->n_metrics; i++) {
         report_metric(doctor, &snapshot->metrics[i]);
+        /* Only its parts follow, which are absent for the same reason. */
+        if (strcmp(snapshot->metrics[i].name, "cgroups") == 0 && snapshot->metrics[i].reason != REASON_OK)
+            break;
+    }
     return 0;
 }
 

@@ -52,12 +52,14 @@ struct cgroup_tap {
 
 static int log_libbpf(enum libbpf_print_level level, const char *format, va_list arguments)
 {
-    char text[4096];
+    char *text = NULL, *rest = NULL;
 
-    if (level == LIBBPF_DEBUG)
+    if (level == LIBBPF_DEBUG || vasprintf(&text, format, arguments) < 0)
         return 0;
-    (void)vsnprintf(text, sizeof(text), format, arguments);
-    log_debug("%s", text);
+    /* The verifier's verdict is at the end of a long log. */
+    for (const char *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
+        log_debug("%s", line);
+    free(text);
     return 0;
 }
 
@@ -143,6 +145,8 @@ int kernel_cgroup_tap_open(int root_fd, size_t capacity, size_t n_lanes, struct 
         kernel_cgroup_tap_close(tap);
         if (r == -EPERM)
             return error_set(err, r, "loading the BPF program takes CAP_BPF and CAP_PERFMON");
+        if (libbpf_probe_bpf_helper(BPF_PROG_TYPE_RAW_TRACEPOINT, BPF_FUNC_perf_event_read_value, NULL) == 0)
+            return error_set(err, -EIO, "this kernel lacks bpf_perf_event_read_value(); use another release");
         /* The two codes that have a meaning of their own are not the kernel's to give. */
         return error_set(err, r == -ENOSYS || r == -ENODATA ? -EIO : r, "cannot load the BPF program: %s",
                          strerror(-r));

@@ -1,3 +1,13 @@
+add_executable(bench_accuracy accuracy.c baseline.c)
+target_link_libraries(bench_accuracy PRIVATE pmustatd_sim test_support)
+
+add_executable(bench_scale scale.c)
+target_link_libraries(bench_scale PRIVATE pmustatd_sim test_support)
+
+add_executable(bench_fixed_slices fixed_slices.c baseline.c)
+target_include_directories(bench_fixed_slices PRIVATE ..)
+target_link_libraries(bench_fixed_slices PRIVATE pmustatd_kernel)
+
 if(PMUSTATD_BPF)
   add_executable(bench_cgroup_tap cgroup_tap.c)
   target_link_libraries(bench_cgroup_tap PRIVATE pmustatd_kernel)

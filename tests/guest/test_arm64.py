@@ -14,6 +14,7 @@ LOOP_INSTRUCTIONS = 4_000_000_000
 ROTATION = """
 presets: [ipc]
 slice: 10ms
+adaptive: false  # at an IPC of 1 whatever runs, every phase is a hidden one
 groups:
   - {name: counted, events: ["INST_RETIRED:u", BR_PRED, BR_MIS_PRED, L1D_CACHE, L1D_CACHE_REFILL]}
   - {name: second, events: [L1I_CACHE, L1I_CACHE_REFILL, L2D_CACHE, L2D_CACHE_REFILL, MEM_ACCESS]}

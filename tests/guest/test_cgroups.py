@@ -16,17 +16,13 @@ PRELUDE = """
     }
 """
 PHASES = ["first", "reloaded", "resumed", "replugged"]
-
-
-@pytest.fixture(scope="module", params=["6.1", "6.12"])
-def lab(request):
-    return Lab("spr", cpus=2, kernel=request.param)
+LAB = Lab("spr", cpus=2)
 
 
 # A busy guest is slow, so the phases are short.
 @pytest.fixture(scope="module")
-def sharing(lab):
-    return lab.run(PRELUDE + """
+def sharing():
+    return LAB.run(PRELUDE + """
         start_daemon --config.file config.yaml
         spin() { inside "$1" "exec taskset 2 /run/pmulab/busybox sh -c 'while :; do :; done'" & }
         spin big
@@ -55,8 +51,8 @@ def sharing(lab):
 
 
 @pytest.mark.parametrize("phase", PHASES)
-def test_two_cgroups_share_a_cpu_by_three_to_one(lab, sharing, phase):
-    span, truth = Span(*sharing.scrapes(phase)), lab.truth["cpus"][1]
+def test_two_cgroups_share_a_cpu_by_three_to_one(sharing, phase):
+    span, truth = Span(*sharing.scrapes(phase)), LAB.truth["cpus"][1]
     seconds = span.rates_by("pmu_cgroup_cpu_seconds_total", "cgroup")
     assert seconds == pytest.approx({"jobs/big": 0.75, "jobs/small": 0.25}, abs=0.03)
     first, last = sharing.all(f"usage-{phase}")
@@ -78,7 +74,7 @@ def test_the_cgroups_never_exceed_the_host(sharing):
 
 @pytest.fixture(scope="module")
 def crowd():
-    return Lab("spr", cpus=2).run(PRELUDE + r"""
+    return LAB.run(PRELUDE + r"""
         start_daemon
         record programs-without ls -l /proc/$daemon/fd
         stop_daemon
@@ -136,5 +132,19 @@ def test_without_bpf_the_host_goes_on_and_the_reason_is_given(crowd, reason):
     metrics = crowd.scrape(reason)
     assert (metrics.reason("cgroups"), metrics.reason("flops")) == (reason, "ok")
     doctor = crowd[f"doctor-{reason}"]
-    assert doctor.status == 1 and f"cgroups: {reason}" in " ".join(doctor.output.split())
+    assert doctor.status == 1 and f"cgroups is absent ({reason})" in doctor.output
     assert reason != "not_permitted" or "CAP_BPF" in doctor.output
+
+
+def test_on_linux_6_12_it_counts_or_names_the_missing_helper():
+    """Debian's 6.12.122 defines the helper, but offers it to no program."""
+    seen = Lab("spr", cpus=2, kernel="6.12").run(PRELUDE + """
+        start_daemon --config.file config.yaml
+        inside job true
+        scrape_often metrics 1 0.2
+    """, FILES)
+    metrics = seen.scrape("metrics")
+    if metrics.reason("cgroups") == "ok":
+        assert metrics.value("pmu_cgroup_instructions_total", cgroup="jobs/job") > 0
+    else:
+        assert metrics.reason("cgroups") == "no_bpf" and "lacks bpf_perf_event_read_value" in seen.log

@@ -61,10 +61,7 @@ def test_every_host_is_up(fleet):
 
 def answer(fleet, target):
     prometheus, instances = fleet
-    return prometheus.query(fill(target["expr"], job="pmustatd", instance=instances["spr"], **VARIABLES))
-
-
-VARIABLES = {"microarchitecture": ".*", "cgroup": ".*", "top": "10"}
+    return prometheus.query(fill(target["expr"], job="pmustatd", instance=instances["spr"], microarchitecture=".*"))
 
 
 @pytest.mark.parametrize("dashboard", DASHBOARDS)

@@ -72,7 +72,7 @@ def kernel(architecture):
 
 def bootstrap_options(architecture):
     libraries = [line for line in (ROOT / "contrib/packages/build.txt").read_text().splitlines()
-                 if line.startswith("lib")]
+                 if line.startswith("lib") and line != "libbpf-dev"]  # a cross build has no BPF
     if architecture == "amd64":  # a native tree can be really installed, so that dpkg works in it
         packages = [*libraries, "libbpf1", "busybox", "systemd-sysv"]
         return ["--variant=essential", "--include", ",".join(packages)]

@@ -1,0 +1,84 @@
+/* bench_scale N_CPUS N_EVENTS: what the daemon costs on a simulated Sapphire Rapids, as a line of JSON.
+ * 0 events is the default config. The times are the real ones of this process, the simulation's share included.
+ * The share of the host and the wait come from the simulated clock, on which an interrupt takes 14 us. */
+#include <math.h>
+#include <stdio.h>
+#include <time.h>
+
+#include "pmustatd/base/log.h"
+#include "pmustatd/serve/exposition.h"
+#include "unit/support/allocations.h"
+#include "unit/support/drive.h"
+
+enum { REMOTE_CALL_NS = 14000, SECONDS = 60, SCRAPE_SECONDS = 15 };
+
+static double cpu_seconds(void)
+{
+    return (double)clock() / CLOCKS_PER_SEC;
+}
+
+static void write_config(unsigned n_events, struct buffer *config)
+{
+    buffer_add(config, n_events ? "presets: []\ngroups:\n" : "");
+    for (unsigned i = 0; i < n_events; i++) {
+        if (i % 8 == 0)
+            buffer_printf(config, "- name: g%u\n  events:\n", i / 8);
+        buffer_printf(config, "  - cpu/event=0xc4,umask=%u/\n", i + 1);
+    }
+}
+
+/* Returns the simulated time that it took. */
+static uint64_t scrape(struct monitor *monitor, double *render_seconds)
+{
+    CLEANUP(buffer_release) struct buffer text = { 0 };
+    const uint64_t start_ns = kernel_now_ns();
+    const double start = cpu_seconds();
+
+    exposition_render(monitor_snapshot(monitor), &(struct daemon_facts){ 0 }, EXPOSITION_PROMETHEUS, &text);
+    *render_seconds = fmin(*render_seconds, cpu_seconds() - start);
+    return kernel_now_ns() - start_ns;
+}
+
+int main(int argc, char **argv)
+{
+    CLEANUP(buffer_release) struct buffer config = { 0 };
+    uint64_t longest_tick_ns = 0, longest_sweep_ns = 0;
+    double tick_seconds = 0, render_seconds = INFINITY;
+
+    if (argc != 3)
+        return 2;
+    const unsigned n_cpus = (unsigned)strtoul(argv[1], NULL, 10);
+    log_setup(LOG_LEVEL_ERROR);
+    write_config((unsigned)strtoul(argv[2], NULL, 10), &config);
+    sim_boot(&(struct sim_host){ .n_cpus = n_cpus, .remote_call_ns = REMOTE_CALL_NS });
+
+    const size_t other_bytes = allocated_bytes();
+    const double start = cpu_seconds();
+    CLEANUP(monitor_freep) struct monitor *monitor = drive_start(buffer_text(&config));
+    const double start_seconds = cpu_seconds() - start;
+    drive_for(monitor, 5 * NS_PER_SEC);
+
+    const struct sim_costs before = sim_costs(SIM_ALL_CPUS);
+    for (int i = 0; i < SECONDS / SCRAPE_SECONDS; i++) {
+        tick_seconds -= cpu_seconds();
+        for (const uint64_t end_ns = kernel_now_ns() + SCRAPE_SECONDS * NS_PER_SEC; kernel_now_ns() < end_ns;) {
+            const uint64_t due_ns = monitor_deadline_ns(monitor) > kernel_now_ns() ? monitor_deadline_ns(monitor) : kernel_now_ns();
+
+            drive_tick(monitor);
+            longest_tick_ns = kernel_now_ns() - due_ns > longest_tick_ns ? kernel_now_ns() - due_ns : longest_tick_ns;
+        }
+        tick_seconds += cpu_seconds();
+        const uint64_t sweep_ns = scrape(monitor, &render_seconds);
+        longest_sweep_ns = sweep_ns > longest_sweep_ns ? sweep_ns : longest_sweep_ns;
+    }
+    const struct sim_costs after = sim_costs(SIM_ALL_CPUS);
+    const double interrupt_seconds = ns_to_seconds((after.n_ipis - before.n_ipis) * REMOTE_CALL_NS);
+
+    (void)printf("{\"start-up\": %g, \"tick\": %g, \"render\": %g, \"memory\": %zu, \"share\": %g, \"wait\": %g, "
+                 "\"calls\": %g, \"interrupts\": %g}\n",
+                 start_seconds, tick_seconds, render_seconds, allocated_bytes() - other_bytes,
+                 (interrupt_seconds + tick_seconds) / SECONDS / n_cpus, ns_to_seconds(longest_tick_ns + longest_sweep_ns),
+                 (double)(after.n_system_calls - before.n_system_calls) / SECONDS / n_cpus,
+                 (double)(after.n_ipis - before.n_ipis) / SECONDS / n_cpus);
+    return 0;
+}
