@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What tests/run and .ci/run share: timed stages, some of them in the background.
+# What tests/run, tests/bench/run and .ci/run share: timed stages, some of them in the background.
 
 failed_stages=()
 declare -A background_pids=()
@@ -62,4 +62,9 @@ build() {
 
 check_suites() { # DIRECTORY
     ctest --test-dir "$1" -j "$(nproc)" --output-on-failure --no-tests=error
+}
+
+# Counting on every CPU of this host takes privilege. Guests bring their own root.
+as_root() {
+    if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
 }

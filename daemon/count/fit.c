@@ -161,9 +161,11 @@ double fit_scaling_variance(const struct fit *fit, const struct fit_line *line, 
 
     if (fit->previous.ns == 0)
         return 0;
-    /* The change between two samples shows how restless the event is, and the kernel's slices are short. */
+    /* The change between two samples shows how restless the event is, and the kernel's slices are short.
+     * Where nothing lasts from one sample to the next, much of the restlessness is hidden inside each. */
     const double change = line->latest - line->previous * fit->latest.ns / fit->previous.ns;
-    return square(change * missed_share) * fmin(1, KERNEL_SLICE_NS / fit->latest.ns);
+    const double hidden = 1 + 3 * square(square(1 - persistence(line)));
+    return hidden * square(change * missed_share) * fmin(1, KERNEL_SLICE_NS / fit->latest.ns);
 }
 
 double fit_surprise(const struct fit *fit, const struct fit_line *line)

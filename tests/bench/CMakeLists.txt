@@ -1,4 +1,4 @@
-add_executable(bench_accuracy accuracy.c baseline.c)
+add_executable(bench_accuracy simulated_accuracy.c baseline.c)
 target_link_libraries(bench_accuracy PRIVATE pmustatd_sim test_support)
 
 add_executable(bench_scale scale.c)
@@ -12,3 +12,5 @@ if(PMUSTATD_BPF)
   add_executable(bench_cgroup_tap cgroup_tap.c)
   target_link_libraries(bench_cgroup_tap PRIVATE pmustatd_kernel)
 endif()
+
+add_executable(bench_switches switches.c)

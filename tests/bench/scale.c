@@ -1,8 +1,9 @@
-/* bench_scale N_CPUS N_EVENTS: what the daemon costs on a simulated Sapphire Rapids, as a line of JSON.
+/* bench_scale N_CPUS N_EVENTS warm|cold: what the daemon costs on a simulated Sapphire Rapids, as a line of JSON.
  * 0 events is the default config. The times are the real ones of this process, the simulation's share included.
  * The share of the host and the wait come from the simulated clock, on which an interrupt takes 14 us. */
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 #include <time.h>
 
 #include "pmustatd/base/log.h"
@@ -10,11 +11,21 @@
 #include "unit/support/allocations.h"
 #include "unit/support/drive.h"
 
-enum { REMOTE_CALL_NS = 14000, SECONDS = 60, SCRAPE_SECONDS = 15 };
+enum { REMOTE_CALL_NS = 14000, SECONDS = 30, SCRAPE_SECONDS = 15 };
 
 static double cpu_seconds(void)
 {
     return (double)clock() / CLOCKS_PER_SEC;
+}
+
+/* Simulated ticks follow one another at once, so a small host's state stays in this CPU's caches. On a busy host,
+ * other work has displaced it by the next tick. */
+static void displace_caches(void)
+{
+    static volatile char other_work[64 * 1024 * 1024];
+
+    for (size_t i = 0; i < sizeof(other_work); i += 64)
+        other_work[i]++;
 }
 
 static void write_config(unsigned n_events, struct buffer *config)
@@ -42,12 +53,13 @@ static uint64_t scrape(struct monitor *monitor, double *render_seconds)
 int main(int argc, char **argv)
 {
     CLEANUP(buffer_release) struct buffer config = { 0 };
-    uint64_t longest_tick_ns = 0, longest_sweep_ns = 0;
+    uint64_t longest_tick_ns = 0, longest_sweep_ns = 0, displaced_ns = 0;
     double tick_seconds = 0, render_seconds = INFINITY;
 
-    if (argc != 3)
+    if (argc != 4)
         return 2;
     const unsigned n_cpus = (unsigned)strtoul(argv[1], NULL, 10);
+    const bool cold = strcmp(argv[3], "cold") == 0;
     log_setup(LOG_LEVEL_ERROR);
     write_config((unsigned)strtoul(argv[2], NULL, 10), &config);
     sim_boot(&(struct sim_host){ .n_cpus = n_cpus, .remote_call_ns = REMOTE_CALL_NS });
@@ -60,14 +72,20 @@ int main(int argc, char **argv)
 
     const struct sim_costs before = sim_costs(SIM_ALL_CPUS);
     for (int i = 0; i < SECONDS / SCRAPE_SECONDS; i++) {
-        tick_seconds -= cpu_seconds();
         for (const uint64_t end_ns = kernel_now_ns() + SCRAPE_SECONDS * NS_PER_SEC; kernel_now_ns() < end_ns;) {
             const uint64_t due_ns = monitor_deadline_ns(monitor) > kernel_now_ns() ? monitor_deadline_ns(monitor) : kernel_now_ns();
 
+            if (cold && due_ns - displaced_ns >= 100 * NS_PER_MSEC) {
+                displace_caches();
+                displaced_ns = due_ns;
+            }
+            tick_seconds -= cpu_seconds();
             drive_tick(monitor);
+            tick_seconds += cpu_seconds();
             longest_tick_ns = kernel_now_ns() - due_ns > longest_tick_ns ? kernel_now_ns() - due_ns : longest_tick_ns;
         }
-        tick_seconds += cpu_seconds();
+        if (cold)
+            displace_caches();
         const uint64_t sweep_ns = scrape(monitor, &render_seconds);
         longest_sweep_ns = sweep_ns > longest_sweep_ns ? sweep_ns : longest_sweep_ns;
     }

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from .metrics import Metrics
 from .paths import BINARY
-from .process import PATIENCE_SECONDS, stop, wait_for
+from .process import PATIENCE_SECONDS, show_on_failure, stop, wait_for
 
 Response = namedtuple("Response", "status headers body")
 
@@ -80,7 +80,7 @@ class Daemon:
         seen_to_end = self.process.returncode is not None
         status, log = self.stop(), self.log
         self._scratch.cleanup()
-        print(f"The daemon's log:\n{log}")  # pytest shows it on a failure
+        show_on_failure(f"The daemon's log:\n{log}")
         assert error_type or seen_to_end or status == 0, f"the daemon ended with {status}:\n{log}"
 
     @property

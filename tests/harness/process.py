@@ -1,4 +1,5 @@
 """Running commands, and waiting."""
+import logging
 import socket
 import subprocess
 import time
@@ -51,3 +52,10 @@ def stop(process):
     except subprocess.TimeoutExpired:
         process.kill()
         return process.wait()
+
+
+def show_on_failure(text):
+    """pytest shows the log of a test that fails. A benchmark's output stays clean."""
+    logger = logging.getLogger("harness")
+    logger.setLevel(logging.INFO)
+    logger.info("%s", text)

@@ -10,6 +10,7 @@ from collections import namedtuple
 from pathlib import Path
 
 from .metrics import Metrics
+from .process import show_on_failure
 
 RECORD = re.compile(r"^@@begin (\S+) (\d+) (\d+) (\d+)\n(.*?)\n@@end\n", re.MULTILINE | re.DOTALL)
 
@@ -41,7 +42,7 @@ class Observations:
         rest = RECORD.sub(r"[recorded \1, status \2]\n", output)
         report = f"The guest's output:\n{rest[-6000:]}\nThe daemon's log:\n{self.log}"
         assert re.search(r"^@@exit 0$", rest, re.MULTILINE), f"the scenario failed. {report}"
-        print(report)  # pytest shows it on a failure
+        show_on_failure(report)
 
     def all(self, name):
         return [record for record in self.records if record.name == name]

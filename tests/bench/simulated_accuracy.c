@@ -1,13 +1,14 @@
-/* bench_accuracy FIRST_SEED N_SEEDS: estimates the FLOPS of simulated workloads in four ways. It prints a line of
+/* bench_accuracy FIRST_SEED N_SEEDS: estimates the double-precision FLOPS of simulated workloads in four ways.
+ * The sum of the precisions would flatter all four, since what one turn misses, another sees. It prints a line of
  * JSON for each run, with a row for each window of 10 s: the truth, the estimate, and the error that was served. */
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "bench/baseline.h"
 #include "pmustatd/base/log.h"
 #include "unit/support/drive.h"
 
-#define PRESETS "presets: [ipc, flops]\n"
 #define WINDOW_NS (10 * NS_PER_SEC)
 
 enum { N_WINDOWS = 12 }; /* after one to settle in */
@@ -16,7 +17,15 @@ enum estimator { OURS, KERNEL, PERF_STAT, FIXED, N_ESTIMATORS };
 
 static const char *const kinds[] = { "steady", "periodic", "random phases", "ramp", "mostly idle", "hidden phases" };
 static const char *const estimators[] = { "ours", "kernel", "perf stat", "fixed slices" };
-static const char *const cpus[] = { "sapphirerapids", "skylakex", "power10" };
+
+/* With two, two and four turns. */
+static const struct plan {
+    const char *cpu, *config;
+} plans[] = {
+    { "sapphirerapids", "presets: [ipc, flops]\n" },
+    { "skylakex", "presets: [ipc, flops]\n" },
+    { "cascadelakex", "presets: [ipc, flops, topdown]\n" },
+};
 
 /* Turns of 100 ms are in step with periods of 200 and 400 ms, and the kernel's with those of 16 and 48. */
 static const struct workload {
@@ -56,18 +65,23 @@ static double baseline_flops(const struct baseline *baseline)
         const struct topic *topic = &baseline->domain->topics[i];
 
         for (size_t j = 0; j < topic->n_series; j++) {
-            if (labels_get(&topic->series[j].labels, "precision") && series_eval(&topic->series[j], baseline->counts, 0, &value))
+            const char *precision = labels_get(&topic->series[j].labels, "precision");
+
+            if (precision && strcmp(precision, "double") == 0 && series_eval(&topic->series[j], baseline->counts, 0, &value))
                 sum += value;
         }
     }
     return sum;
 }
 
-static void run(enum estimator estimator)
+static void run(enum estimator estimator, const char *presets)
 {
-    struct monitor *monitor = estimator > KERNEL ? NULL : drive_start(estimator == OURS ? PRESETS : PRESETS "multiplex: kernel");
+    char config[128];
+
+    (void)snprintf(config, sizeof(config), "%scpus: 0\nmultiplex: %s", presets, estimator == KERNEL ? "kernel" : "timer");
+    struct monitor *monitor = estimator > KERNEL ? NULL : drive_start(config);
     struct baseline *baseline =
-        monitor ? NULL : baseline_open(estimator == FIXED ? BASELINE_FIXED_SLICES : BASELINE_PERF_STAT, PRESETS, 0);
+        monitor ? NULL : baseline_open(estimator == FIXED ? BASELINE_FIXED_SLICES : BASELINE_PERF_STAT, config, 0);
     double total = 0, truth = 0;
 
     for (int window = -1; window < N_WINDOWS; window++) {
@@ -77,8 +91,8 @@ static void run(enum estimator estimator)
             drive_for(monitor, WINDOW_NS);
         else
             baseline_run_window(baseline, WINDOW_NS);
-        total = monitor ? drive_value(monitor, "pmu_flops_total") : total + baseline_flops(baseline);
-        truth = sim_truth(0, SIM_FLOPS);
+        total = monitor ? drive_value(monitor, "pmu_flops_total precision=double") : total + baseline_flops(baseline);
+        truth = sim_truth(0, SIM_FLOPS_DOUBLE);
         const double error = monitor ? drive_value(monitor, "pmu_estimate_error_ratio metric=flops") : (double)NAN;
         if (window >= 0)
             (void)printf(isnan(error) ? "%s[%.0f, %.0f, null]" : "%s[%.0f, %.0f, %g]", window ? ", " : "",
@@ -96,15 +110,15 @@ int main(int argc, char **argv)
     const uint64_t first_seed = strtoull(argv[1], NULL, 10), end_seed = first_seed + strtoull(argv[2], NULL, 10);
     log_setup(LOG_LEVEL_ERROR);
     for (uint64_t seed = first_seed; seed < end_seed; seed++) {
-        for (size_t i = 0; i < ARRAY_LEN(cpus) * ARRAY_LEN(workloads) * N_ESTIMATORS; i++) {
+        for (size_t i = 0; i < ARRAY_LEN(plans) * ARRAY_LEN(workloads) * N_ESTIMATORS; i++) {
             const struct workload workload = workloads[i / N_ESTIMATORS % ARRAY_LEN(workloads)];
-            const char *cpu = cpus[i / N_ESTIMATORS / ARRAY_LEN(workloads)];
+            const struct plan plan = plans[i / N_ESTIMATORS / ARRAY_LEN(workloads)];
 
-            sim_boot(&(struct sim_host){ .cpu = cpu, .n_cpus = 1, .seed = seed });
-            sim_run(0, make_workload(workload, seed));
-            (void)printf("{\"cpu\": \"%s\", \"kind\": \"%s\", \"ms\": %llu, \"estimator\": \"%s\", \"windows\": [", cpu,
+            sim_boot(&(struct sim_host){ .cpu = plan.cpu, .n_cpus = 2, .smt = true, .seed = seed });
+            sim_run(SIM_ALL_CPUS, make_workload(workload, seed));
+            (void)printf("{\"cpu\": \"%s\", \"kind\": \"%s\", \"ms\": %llu, \"estimator\": \"%s\", \"windows\": [", plan.cpu,
                          kinds[workload.kind], (unsigned long long)workload.ms, estimators[i % N_ESTIMATORS]);
-            run((enum estimator)(i % N_ESTIMATORS));
+            run((enum estimator)(i % N_ESTIMATORS), plan.config);
             (void)printf("], \"switches_per_second\": %g}\n", (double)sim_costs(0).n_switches / (10 * (N_WINDOWS + 1)));
         }
     }

@@ -1,0 +1,87 @@
+"""Each estimator has one CPU of a lab guest, and all estimate the same event at the same time."""
+import concurrent.futures
+import json
+import re
+import tempfile
+from pathlib import Path
+
+from harness import BINARY, ROOT, Lab
+from harness.events import encode
+
+from .report import QUICK
+
+N_WINDOWS = 1 if QUICK else 6
+WIDTHS = ["512B_PACKED", "256B_PACKED", "128B_PACKED", "SCALAR"]
+
+# For each machine: its CPU, and two turns' worth of events. The first is the one that is judged.
+MACHINES = {
+    "spr": ("sapphirerapids", [*(f"FP_ARITH_INST_RETIRED.{width}_{kind}" for kind in ("DOUBLE", "SINGLE") for width in WIDTHS),
+                               *(f"FP_ARITH_INST_RETIRED2.{width}_HALF" for width in WIDTHS)]),
+    "haswell": ("haswell", ["AVX_INSTS.ALL", "INST_RETIRED.X87", "UOPS_ISSUED.ANY", "UOPS_RETIRED.RETIRE_SLOTS",
+                            "BR_INST_RETIRED.ALL_BRANCHES", "BR_MISP_RETIRED.ALL_BRANCHES", "LONGEST_LAT_CACHE.MISS",
+                            "IDQ_UOPS_NOT_DELIVERED.CORE"]),
+}
+# Each period divides a window, so that a window's truth does not depend on where it starts.
+WORKLOADS = [("steady", 200), *(("periodic", ms) for ms in (10, 200, 1000, 10000)), ("hidden phases", 200),
+             ("hidden phases", 1000)]
+
+
+def write_workload(directory, machine, kind):
+    """The lab's bursty workload, with some events or all kept at their first rate."""
+    kept = {"steady": r"\S+", "periodic": "none", "hidden phases": r"INST_RETIRED\.ANY|CPU_CLK_UNHALTED\.THREAD"}[kind]
+    text = (ROOT / "tests/lab/workloads" / machine / "bursty.ini").read_text().split("[cpu expect]")[0]
+    path = Path(directory) / "workload.ini"
+    path.write_text(re.sub(rf"^((?:{kept}) += event=\S+ +)(\S+) +\S+$", r"\1\2 \2", text, flags=re.MULTILINE))
+    return path
+
+
+def daemon_windows(scrapes):
+    return [(last.time - first.time, last.increase(first, "pmu_judged_total")) for first, last in zip(scrapes, scrapes[1:])]
+
+
+def perf_windows(output, code):
+    rows = [line.split(",") for line in output.splitlines() if f",{code}," in line][:N_WINDOWS]
+    times = [0, *(float(row[0]) for row in rows)]
+    return [(end - start, float(row[1])) for start, end, row in zip(times, times[1:], rows)]
+
+
+def run_guest(machine, kind, period_ms):
+    cpu, events = MACHINES[machine]
+    codes = [f"r{config:x}" for config, _ in encode(cpu, events).values()]
+    config = {"presets": [], "groups": [{"name": "all", "events": events}],
+              "metrics": [{"name": "judged", "type": "counter", "expr": events[0]}]}
+    files = {f"{name}.yaml": json.dumps({**config, "cpus": number, "multiplex": name})
+             for number, name in enumerate(["timer", "kernel"])}
+    with tempfile.TemporaryDirectory() as directory:
+        lab = Lab(machine, write_workload(directory, machine, kind), period_ms=period_ms)
+        truths = [truth["events_per_second"][events[0]] for truth in lab.truth["cpus"]]
+        seen = lab.run(f"""
+            PORT=1 start_daemon --config.file kernel.yaml --web.listen-address 127.0.0.1:1
+            start_daemon --config.file timer.yaml
+            sleep {0 if QUICK else 10}
+            /usr/bin/perf stat -C 2 -x, -I 10000 --interval-count {N_WINDOWS} -o /run/perf \\
+                -e cycles,instructions,{",".join(codes)} &
+            perf=$!
+            {BINARY.parent}/tests/bench/bench_fixed_slices "$(cat timer.yaml)" 3 {N_WINDOWS} >/run/fixed &
+            fixed=$!
+            for window in $(seq 0 {N_WINDOWS}); do
+                [ $window = 0 ] || sleep 10
+                scrape ours
+                record kernel wget -q -O - http://127.0.0.1:1/metrics
+            done
+            wait $perf $fixed
+            record perf cat /run/perf
+            record fixed grep -F {events[0]} /run/fixed
+        """, files)
+    measured = {"ours": daemon_windows(seen.scrapes("ours")), "kernel": daemon_windows(seen.scrapes("kernel")),
+                "perf stat": perf_windows(seen.output("perf"), codes[0]),
+                "fixed slices": [(10, float(line.split()[1])) for line in seen.output("fixed").splitlines()]}
+    return [{"kind": f"{machine}, {kind}", "estimator": name,
+             "windows": [(truth * seconds, count, None) for seconds, count in windows]}
+            for truth, (name, windows) in zip(truths, measured.items())]
+
+
+def measure():
+    cases = [(machine, *workload) for machine in MACHINES for workload in WORKLOADS]
+    with concurrent.futures.ThreadPoolExecutor(2) as pool:
+        return [each for runs in pool.map(lambda case: run_guest(*case), cases[:1] if QUICK else cases) for each in runs]

@@ -1,0 +1,80 @@
+"""What counting per cgroup adds to a context switch, beside `perf stat --for-each-cgroup`, on this host."""
+import contextlib
+import os
+import resource
+import signal
+import subprocess
+from pathlib import Path
+
+from harness import BINARY, Daemon, run
+
+from .report import QUICK, print_table, spread
+
+PROGRAMS = BINARY.parent / "tests/bench"
+ROUNDS, SWITCHES, SIZES = (1, 2000, [2]) if QUICK else (7, 400000, [1, 100, 1000])
+# With their numbers in perf_sw_ids. They stand in for a PMU's, which this host may lack.
+EVENTS = {"page-faults": 2, "context-switches": 3, "cpu-migrations": 4, "minor-faults": 5, "major-faults": 6,
+          "alignment-faults": 7, "emulation-faults": 8, "cgroup-switches": 11}
+MOUNTS = [line.split() for line in Path("/proc/mounts").read_text().splitlines()]
+UNIFIED = next(Path(mount[1]) for mount in MOUNTS if mount[2] == "cgroup2")
+
+
+@contextlib.contextmanager
+def ours(names):
+    with subprocess.Popen([PROGRAMS / "bench_cgroup_tap", *map(str, EVENTS.values())], text=True,
+                          stdin=subprocess.PIPE, stdout=subprocess.PIPE) as tap:
+        assert tap.stdout.readline() == "ready\n"
+        yield tap.pid
+        assert set(tap.communicate()[0].split()) >= set(names)
+
+
+@contextlib.contextmanager
+def perf(names):
+    with subprocess.Popen(["perf", "stat", "-a", "-x,", "-e", ",".join(EVENTS), "--for-each-cgroup", ",".join(names),
+                           "--", "sh", "-c", "echo ready; exec cat"], text=True,
+                          stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as stat:
+        assert stat.stdout.readline() == "ready\n", stat.stderr.read()
+        yield stat.pid
+        counts = [line.split(",") for line in stat.communicate()[1].splitlines() if ",context-switches," in line]
+        assert sum(row[0].isdigit() and int(row[0]) > 0 for row in counts) == len(names)
+
+
+@contextlib.contextmanager
+def without_the_key(_):
+    with Daemon(f"{{presets: [], groups: [{{name: g, events: [{', '.join(list(EVENTS)[:-1])}]}}]}}") as daemon:
+        yield daemon.pid
+
+
+@contextlib.contextmanager
+def plain_perf(_):
+    with subprocess.Popen(["perf", "stat", "-a", "-e", ",".join(list(EVENTS)[:-1]), "--", "sh", "-c", "echo; exec cat"],
+                          stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as stat:
+        stat.stdout.readline()
+        yield stat.pid
+
+
+def measure(size):
+    def switch_ns():
+        return float(run(PROGRAMS / "bench_switches", SWITCHES // size, *(UNIFIED / name for name in names)).stdout)
+
+    def beside(tool):
+        with tool(names) as pid:
+            fds[tool] = len(os.listdir(f"/proc/{pid}/fd"))
+            return switch_ns()
+
+    names, fds = [f"pmustatd-bench-{os.getpid()}-{i}" for i in range(size)], {}
+    with contextlib.ExitStack() as stack:
+        for name in names:
+            (UNIFIED / name).mkdir()
+            stack.callback((UNIFIED / name).rmdir)
+        rounds = [[switch_ns(), *map(beside, (plain_perf, without_the_key, ours, perf))] for _ in range(ROUNDS)]
+    return [size, spread([each[0] for each in rounds], ".0f"),
+            *(spread([each[i] / each[0] for each in rounds]) for i in (1, 2, 3, 4)),
+            spread([(each[3] - each[0]) / (each[4] - each[0] or 1) for each in rounds]), f"{fds[ours]} / {fds[perf]}"]
+
+
+resource.setrlimit(resource.RLIMIT_NOFILE, [resource.getrlimit(resource.RLIMIT_NOFILE)[1]] * 2)
+signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the cgroups are removed
+print_table("A context switch between cgroups, relative to one while nothing counts",
+            ["Cgroups", "Nothing counts, ns", "perf stat -a", "pmustatd, key absent", "pmustatd's program",
+             "perf stat --for-each-cgroup", "Added, ours / perf's", "fds, ours / perf's"], map(measure, SIZES))
