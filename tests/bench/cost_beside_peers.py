@@ -62,16 +62,16 @@ class Peers(contextlib.ExitStack):
                             for port in self.ports.values()]
         time.sleep(2)
 
-    def scrape(self):
+    def scrape(self, pause=0):
         for connection in self.connections:
             connection.request("GET", "/metrics", headers=HEADERS)
             assert connection.getresponse().read()
+            time.sleep(pause)
 
     def cpu_per_second(self):
         before = {name: cpu_seconds(process.pid) for name, process in self.processes.items()}
         for _ in range(SECONDS):
-            self.scrape()
-            time.sleep(1)
+            self.scrape(0.5)  # apart, so that neither finds the CPUs woken by the other
         assert self.processes["perf"].poll() is None
         return {name: (cpu_seconds(process.pid) - before[name]) / SECONDS for name, process in self.processes.items()}
 
