@@ -183,7 +183,8 @@ static int use_two_part_name(struct resolution *r)
     char dotted[2 * SPEC_MAX + 2];
     uint64_t id = 0;
 
-    /* Asking the kernel first spares a search of every CPU's names, which would bring them all into memory. */
+    /* Asking the kernel first spares a search of every CPU's names, which would bring them all into memory.
+     */
     if (machine_tracepoint_id(head, tail, &id) == 0)
         return use_static_pmu(r, "tracepoint", id);
     (void)snprintf(dotted, sizeof(dotted), "%s.%s", head, tail);

@@ -164,7 +164,8 @@ struct client *clients_make_room(struct server *server)
     if (n_live < MAX_CLIENTS)
         return place;
     for (struct client *client = server->clients; client < server->clients + CLIENT_PLACES; client++) {
-        if (is_live(client) && (!victim || client->since_us < victim->since_us) && may_be_displaced(client, now_us))
+        if (is_live(client) && (!victim || client->since_us < victim->since_us) &&
+            may_be_displaced(client, now_us))
             victim = client;
     }
     if (victim)

@@ -44,7 +44,8 @@ def group(runs):
 def print_errors(title, kinds, lengths):
     for length in lengths:
         print_table(f"{title}: mean / worst error in % over {10 * length} s", ["Workload", *ESTIMATORS],
-                    [[kind, *(mean_and_worst(runs[name], length) for name in ESTIMATORS)] for kind, runs in kinds.items()])
+                    [[kind, *(mean_and_worst(runs[name], length) for name in ESTIMATORS)]
+                     for kind, runs in kinds.items()])
 
 
 def main():
@@ -58,7 +59,8 @@ def main():
                                    for name in ("ours", "kernel")), *judge_served_errors(runs["ours"])]
                  for kind, runs in kinds.items()])
     write_plot(BINARY.parent / "accuracy.svg",
-               {kind: {name: statistics.mean(errors(runs[name], 1)) for name in ESTIMATORS} for kind, runs in kinds.items()})
+               {kind: {name: statistics.mean(errors(runs[name], 1)) for name in ESTIMATORS}
+                for kind, runs in kinds.items()})
     print_errors("Lab", group(accuracy_on_lab.measure()), [1] if QUICK else [1, 6])
 
 

@@ -15,7 +15,8 @@ WIDTHS = ["512B_PACKED", "256B_PACKED", "128B_PACKED", "SCALAR"]
 
 # For each machine: its CPU, and two turns' worth of events. The first is the one that is judged.
 MACHINES = {
-    "spr": ("sapphirerapids", [*(f"FP_ARITH_INST_RETIRED.{width}_{kind}" for kind in ("DOUBLE", "SINGLE") for width in WIDTHS),
+    "spr": ("sapphirerapids", [*(f"FP_ARITH_INST_RETIRED.{width}_DOUBLE" for width in WIDTHS),
+                               *(f"FP_ARITH_INST_RETIRED.{width}_SINGLE" for width in WIDTHS),
                                *(f"FP_ARITH_INST_RETIRED2.{width}_HALF" for width in WIDTHS)]),
     "haswell": ("haswell", ["AVX_INSTS.ALL", "INST_RETIRED.X87", "UOPS_ISSUED.ANY", "UOPS_RETIRED.RETIRE_SLOTS",
                             "BR_INST_RETIRED.ALL_BRANCHES", "BR_MISP_RETIRED.ALL_BRANCHES", "LONGEST_LAT_CACHE.MISS",
@@ -36,7 +37,8 @@ def write_workload(directory, machine, kind):
 
 
 def daemon_windows(scrapes):
-    return [(last.time - first.time, last.increase(first, "pmu_judged_total")) for first, last in zip(scrapes, scrapes[1:])]
+    return [(last.time - first.time, last.increase(first, "pmu_judged_total"))
+            for first, last in zip(scrapes, scrapes[1:])]
 
 
 def perf_windows(output, code):
@@ -84,4 +86,5 @@ def run_guest(machine, kind, period_ms):
 def measure():
     cases = [(machine, *workload) for machine in MACHINES for workload in WORKLOADS]
     with concurrent.futures.ThreadPoolExecutor(2) as pool:
-        return [each for runs in pool.map(lambda case: run_guest(*case), cases[:1] if QUICK else cases) for each in runs]
+        guests = pool.map(lambda case: run_guest(*case), cases[:1] if QUICK else cases)
+        return [each for runs in guests for each in runs]

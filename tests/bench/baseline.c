@@ -13,8 +13,8 @@ static void join(struct baseline *baseline, size_t group_index, size_t counter, 
     struct baseline_group *group = &baseline->groups[group_index];
 
     group->counters[group->n] = counter;
-    group->fds[group->n] =
-        kernel_event_open(&baseline->domain->counters[counter].event.attr, cpu, group->n ? group->fds[0] : -1);
+    group->fds[group->n] = kernel_event_open(&baseline->domain->counters[counter].event.attr, cpu,
+                                             group->n ? group->fds[0] : -1);
     must(group->fds[group->n++]);
 }
 
@@ -48,7 +48,8 @@ struct baseline *baseline_open(enum baseline_kind kind, const char *config, int 
 
 void baseline_close(struct baseline *baseline)
 {
-    for (struct baseline_group *group = baseline->groups; group < baseline->groups + baseline->n_groups; group++) {
+    for (struct baseline_group *group = baseline->groups; group < baseline->groups + baseline->n_groups;
+         group++) {
         while (group->n > 0)
             kernel_event_close(group->fds[--group->n]);
     }
@@ -73,12 +74,14 @@ void baseline_run_window(struct baseline *baseline, uint64_t ns)
         baseline->active = (baseline->active + 1) % baseline->n_turns;
         must(kernel_group_enable(baseline->groups[baseline->active].fds[0]));
     }
-    for (struct baseline_group *group = baseline->groups; group < baseline->groups + baseline->n_groups; group++) {
+    for (struct baseline_group *group = baseline->groups; group < baseline->groups + baseline->n_groups;
+         group++) {
         struct group_reading reading;
 
         must(kernel_group_read(group->fds[0], &reading));
         for (size_t i = 0; i < group->n; i++)
-            baseline->counts[group->counters[i]] = (double)(reading.values[i] - group->last.values[i]) * (double)ns /
+            baseline->counts[group->counters[i]] = (double)(reading.values[i] - group->last.values[i]) *
+                                                   (double)ns /
                                                    (double)(reading.running_ns - group->last.running_ns);
         group->last = reading;
     }

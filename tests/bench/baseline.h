@@ -1,5 +1,5 @@
-/* baseline.h: the two usual ways to multiplex, on one CPU, for the events that a config makes the daemon count.
- * Both scale each count by the time for which it ran. Any failure aborts. */
+/* baseline.h: the two usual ways to multiplex, on one CPU, for the events that a config makes the daemon
+ * count. Both scale each count by the time for which it ran. Any failure aborts. */
 #pragma once
 #include "pmustatd/plan/layout.h"
 

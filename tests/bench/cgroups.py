@@ -11,7 +11,7 @@ from harness import BINARY, Daemon, run
 from .report import QUICK, print_table, spread
 
 PROGRAMS = BINARY.parent / "tests/bench"
-ROUNDS, SWITCHES, SIZES = (1, 2000, [2]) if QUICK else (7, 400000, [1, 100, 1000])
+ROUNDS, SECONDS, SIZES = (1, 0.05, [2]) if QUICK else (7, 0.5, [1, 100, 1000])
 # With their numbers in perf_sw_ids. They stand in for a PMU's, which this host may lack.
 EVENTS = {"page-faults": 2, "context-switches": 3, "cpu-migrations": 4, "minor-faults": 5, "major-faults": 6,
           "alignment-faults": 7, "emulation-faults": 8, "cgroup-switches": 11}
@@ -55,7 +55,7 @@ def plain_perf(_):
 
 def measure(size):
     def switch_ns():
-        return float(run(PROGRAMS / "bench_switches", SWITCHES // size, *(UNIFIED / name for name in names)).stdout)
+        return float(run(PROGRAMS / "bench_switches", SECONDS, *(UNIFIED / name for name in names)).stdout)
 
     def beside(tool):
         with tool(names) as pid:

@@ -87,9 +87,10 @@ def measure(events):
     with Peers(events) as peers:
         peers.start_all()
         rounds = [peers.cpu_per_second() for _ in range(ROUNDS)]
+        ratios = [min(each["node_exporter"], each["perf"]) / each["ours"] for each in rounds]
         yield [f"CPU at one scrape a second, {len(events)} events, ms",
                *(spread([1000 * each[name] for each in rounds]) for name in peers.processes),
-               spread([min(each["node_exporter"], each["perf"]) / each["ours"] for each in rounds], ".1f") + " times less"]
+               spread(ratios, ".1f") + " times less"]
         if len(events) == len(SOFTWARE):
             return
         for _ in range(20 if QUICK else 1000):
@@ -103,4 +104,5 @@ def measure(events):
 
 def main():
     rows = [*measure(SOFTWARE), *measure(SOFTWARE + tracepoints(3 if QUICK else 59))]
-    print_table("Beside the peers", ["Measure", "pmustatd", "node_exporter", "perf stat", "Against the better peer"], rows)
+    print_table("Beside the peers",
+                ["Measure", "pmustatd", "node_exporter", "perf stat", "Against the better peer"], rows)

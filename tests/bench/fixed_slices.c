@@ -1,5 +1,5 @@
-/* bench_fixed_slices CONFIG CPU N_WINDOWS: counts by fixed slices on the real kernel. For each window of 10 s it
- * prints a line for each event: the window's number, the count and the name. */
+/* bench_fixed_slices CONFIG CPU N_WINDOWS: counts by fixed slices on the real kernel. For each window of 10 s
+ * it prints a line for each event: the window's number, the count and the name. */
 #include <stdio.h>
 
 #include "bench/baseline.h"

@@ -1,6 +1,7 @@
-/* bench_scale N_CPUS N_EVENTS warm|cold: what the daemon costs on a simulated Sapphire Rapids, as a line of JSON.
- * 0 events is the default config. The times are the real ones of this process, the simulation's share included.
- * The share of the host and the wait come from the simulated clock, on which an interrupt takes 14 us. */
+/* bench_scale N_CPUS N_EVENTS warm|cold: what the daemon costs on a simulated Sapphire Rapids, as a line of
+ * JSON. 0 events is the default config. The times are the real ones of this process, the simulation's share
+ * included. The share of the host and the wait come from the simulated clock, on which an interrupt takes 14
+ * us. */
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -18,8 +19,8 @@ static double cpu_seconds(void)
     return (double)clock() / CLOCKS_PER_SEC;
 }
 
-/* Simulated ticks follow one another at once, so a small host's state stays in this CPU's caches. On a busy host,
- * other work has displaced it by the next tick. */
+/* Simulated ticks follow one another at once, so a small host's state stays in this CPU's caches. On a busy
+ * host, other work has displaced it by the next tick. */
 static void displace_caches(void)
 {
     static volatile char other_work[64 * 1024 * 1024];
@@ -72,8 +73,11 @@ int main(int argc, char **argv)
 
     const struct sim_costs before = sim_costs(SIM_ALL_CPUS);
     for (int i = 0; i < SECONDS / SCRAPE_SECONDS; i++) {
-        for (const uint64_t end_ns = kernel_now_ns() + SCRAPE_SECONDS * NS_PER_SEC; kernel_now_ns() < end_ns;) {
-            const uint64_t due_ns = monitor_deadline_ns(monitor) > kernel_now_ns() ? monitor_deadline_ns(monitor) : kernel_now_ns();
+        for (const uint64_t end_ns = kernel_now_ns() + SCRAPE_SECONDS * NS_PER_SEC;
+             kernel_now_ns() < end_ns;) {
+            const uint64_t due_ns = monitor_deadline_ns(monitor) > kernel_now_ns()
+                                        ? monitor_deadline_ns(monitor)
+                                        : kernel_now_ns();
 
             if (cold && due_ns - displaced_ns >= 100 * NS_PER_MSEC) {
                 displace_caches();
@@ -82,7 +86,8 @@ int main(int argc, char **argv)
             tick_seconds -= cpu_seconds();
             drive_tick(monitor);
             tick_seconds += cpu_seconds();
-            longest_tick_ns = kernel_now_ns() - due_ns > longest_tick_ns ? kernel_now_ns() - due_ns : longest_tick_ns;
+            longest_tick_ns =
+                kernel_now_ns() - due_ns > longest_tick_ns ? kernel_now_ns() - due_ns : longest_tick_ns;
         }
         if (cold)
             displace_caches();
@@ -92,11 +97,13 @@ int main(int argc, char **argv)
     const struct sim_costs after = sim_costs(SIM_ALL_CPUS);
     const double interrupt_seconds = ns_to_seconds((after.n_ipis - before.n_ipis) * REMOTE_CALL_NS);
 
-    (void)printf("{\"start-up\": %g, \"tick\": %g, \"render\": %g, \"memory\": %zu, \"share\": %g, \"wait\": %g, "
-                 "\"calls\": %g, \"interrupts\": %g}\n",
-                 start_seconds, tick_seconds, render_seconds, allocated_bytes() - other_bytes,
-                 (interrupt_seconds + tick_seconds) / SECONDS / n_cpus, ns_to_seconds(longest_tick_ns + longest_sweep_ns),
-                 (double)(after.n_system_calls - before.n_system_calls) / SECONDS / n_cpus,
-                 (double)(after.n_ipis - before.n_ipis) / SECONDS / n_cpus);
+    (void)printf(
+        "{\"start-up\": %g, \"tick\": %g, \"render\": %g, \"memory\": %zu, \"share\": %g, \"wait\": %g, "
+        "\"calls\": %g, \"interrupts\": %g}\n",
+        start_seconds, tick_seconds, render_seconds, allocated_bytes() - other_bytes,
+        (interrupt_seconds + tick_seconds) / SECONDS / n_cpus,
+        ns_to_seconds(longest_tick_ns + longest_sweep_ns),
+        (double)(after.n_system_calls - before.n_system_calls) / SECONDS / n_cpus,
+        (double)(after.n_ipis - before.n_ipis) / SECONDS / n_cpus);
     return 0;
 }

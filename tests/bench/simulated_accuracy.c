@@ -1,6 +1,7 @@
-/* bench_accuracy FIRST_SEED N_SEEDS: estimates the double-precision FLOPS of simulated workloads in four ways.
- * The sum of the precisions would flatter all four, since what one turn misses, another sees. It prints a line of
- * JSON for each run, with a row for each window of 10 s: the truth, the estimate, and the error that was served. */
+/* bench_accuracy FIRST_SEED N_SEEDS: estimates the double-precision FLOPS of simulated workloads in four
+ * ways. The sum of the precisions would flatter all four, since what one turn misses, another sees. It prints
+ * a line of JSON for each run, with a row for each window of 10 s: the truth, the estimate, and the error
+ * that was served. */
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -15,7 +16,8 @@ enum { N_WINDOWS = 12 }; /* after one to settle in */
 enum kind { STEADY, PERIODIC, RANDOM, RAMP, MOSTLY_IDLE, HIDDEN };
 enum estimator { OURS, KERNEL, PERF_STAT, FIXED, N_ESTIMATORS };
 
-static const char *const kinds[] = { "steady", "periodic", "random phases", "ramp", "mostly idle", "hidden phases" };
+static const char *const kinds[] = { "steady", "periodic",    "random phases",
+                                     "ramp",   "mostly idle", "hidden phases" };
 static const char *const estimators[] = { "ours", "kernel", "perf stat", "fixed slices" };
 
 /* With two, two and four turns. */
@@ -32,9 +34,10 @@ static const struct workload {
     enum kind kind;
     uint64_t ms;
 } workloads[] = {
-    { STEADY, 0 },     { PERIODIC, 10 },   { PERIODIC, 16 },   { PERIODIC, 48 },    { PERIODIC, 100 }, { PERIODIC, 200 },
-    { PERIODIC, 400 }, { PERIODIC, 1000 }, { PERIODIC, 3000 }, { PERIODIC, 10000 }, { RANDOM, 30 },    { RANDOM, 300 },
-    { RANDOM, 3000 },  { RAMP, 30000 },    { MOSTLY_IDLE, 0 }, { HIDDEN, 10 },      { HIDDEN, 100 },   { HIDDEN, 1000 },
+    { STEADY, 0 },     { PERIODIC, 10 },  { PERIODIC, 16 },   { PERIODIC, 48 },   { PERIODIC, 100 },
+    { PERIODIC, 200 }, { PERIODIC, 400 }, { PERIODIC, 1000 }, { PERIODIC, 3000 }, { PERIODIC, 10000 },
+    { RANDOM, 30 },    { RANDOM, 300 },   { RANDOM, 3000 },   { RAMP, 30000 },    { MOSTLY_IDLE, 0 },
+    { HIDDEN, 10 },    { HIDDEN, 100 },   { HIDDEN, 1000 },
 };
 
 static const struct sim_workload *make_workload(struct workload workload, uint64_t seed)
@@ -67,7 +70,8 @@ static double baseline_flops(const struct baseline *baseline)
         for (size_t j = 0; j < topic->n_series; j++) {
             const char *precision = labels_get(&topic->series[j].labels, "precision");
 
-            if (precision && strcmp(precision, "double") == 0 && series_eval(&topic->series[j], baseline->counts, 0, &value))
+            if (precision && strcmp(precision, "double") == 0 &&
+                series_eval(&topic->series[j], baseline->counts, 0, &value))
                 sum += value;
         }
     }
@@ -78,10 +82,12 @@ static void run(enum estimator estimator, const char *presets)
 {
     char config[128];
 
-    (void)snprintf(config, sizeof(config), "%scpus: 0\nmultiplex: %s", presets, estimator == KERNEL ? "kernel" : "timer");
+    (void)snprintf(config, sizeof(config), "%scpus: 0\nmultiplex: %s", presets,
+                   estimator == KERNEL ? "kernel" : "timer");
     struct monitor *monitor = estimator > KERNEL ? NULL : drive_start(config);
     struct baseline *baseline =
-        monitor ? NULL : baseline_open(estimator == FIXED ? BASELINE_FIXED_SLICES : BASELINE_PERF_STAT, config, 0);
+        monitor ? NULL
+                : baseline_open(estimator == FIXED ? BASELINE_FIXED_SLICES : BASELINE_PERF_STAT, config, 0);
     double total = 0, truth = 0;
 
     for (int window = -1; window < N_WINDOWS; window++) {
@@ -91,9 +97,11 @@ static void run(enum estimator estimator, const char *presets)
             drive_for(monitor, WINDOW_NS);
         else
             baseline_run_window(baseline, WINDOW_NS);
-        total = monitor ? drive_value(monitor, "pmu_flops_total precision=double") : total + baseline_flops(baseline);
+        total = monitor ? drive_value(monitor, "pmu_flops_total precision=double")
+                        : total + baseline_flops(baseline);
         truth = sim_truth(0, SIM_FLOPS_DOUBLE);
-        const double error = monitor ? drive_value(monitor, "pmu_estimate_error_ratio metric=flops") : (double)NAN;
+        const double error =
+            monitor ? drive_value(monitor, "pmu_estimate_error_ratio metric=flops") : (double)NAN;
         if (window >= 0)
             (void)printf(isnan(error) ? "%s[%.0f, %.0f, null]" : "%s[%.0f, %.0f, %g]", window ? ", " : "",
                          truth - old_truth, total - old_total, error);
@@ -107,7 +115,8 @@ int main(int argc, char **argv)
 {
     if (argc != 3)
         return 2;
-    const uint64_t first_seed = strtoull(argv[1], NULL, 10), end_seed = first_seed + strtoull(argv[2], NULL, 10);
+    const uint64_t first_seed = strtoull(argv[1], NULL, 10),
+                   end_seed = first_seed + strtoull(argv[2], NULL, 10);
     log_setup(LOG_LEVEL_ERROR);
     for (uint64_t seed = first_seed; seed < end_seed; seed++) {
         for (size_t i = 0; i < ARRAY_LEN(plans) * ARRAY_LEN(workloads) * N_ESTIMATORS; i++) {
@@ -116,10 +125,13 @@ int main(int argc, char **argv)
 
             sim_boot(&(struct sim_host){ .cpu = plan.cpu, .n_cpus = 2, .smt = true, .seed = seed });
             sim_run(SIM_ALL_CPUS, make_workload(workload, seed));
-            (void)printf("{\"cpu\": \"%s\", \"kind\": \"%s\", \"ms\": %llu, \"estimator\": \"%s\", \"windows\": [", plan.cpu,
-                         kinds[workload.kind], (unsigned long long)workload.ms, estimators[i % N_ESTIMATORS]);
+            (void)printf(
+                "{\"cpu\": \"%s\", \"kind\": \"%s\", \"ms\": %llu, \"estimator\": \"%s\", \"windows\": [",
+                plan.cpu, kinds[workload.kind], (unsigned long long)workload.ms,
+                estimators[i % N_ESTIMATORS]);
             run((enum estimator)(i % N_ESTIMATORS), plan.config);
-            (void)printf("], \"switches_per_second\": %g}\n", (double)sim_costs(0).n_switches / (10 * (N_WINDOWS + 1)));
+            (void)printf("], \"switches_per_second\": %g}\n",
+                         (double)sim_costs(0).n_switches / (10 * (N_WINDOWS + 1)));
         }
     }
     return 0;

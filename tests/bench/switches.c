@@ -1,5 +1,5 @@
-/* bench_switches N_ROUNDS CGROUP...: passes a byte round a ring of processes on CPU 0, one in each cgroup, and prints
- * the nanoseconds for each context switch. The parent closes the ring from where it is. */
+/* bench_switches SECONDS CGROUP...: passes a byte round a ring of processes on CPU 0, one in each cgroup,
+ * and prints the nanoseconds for each context switch. The parent closes the ring from where it is. */
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,33 +7,41 @@
 #include <time.h>
 #include <unistd.h>
 
-static _Noreturn void relay(const char *cgroup, int from, int to, long n_rounds)
+static _Noreturn void relay(const char *cgroup, int from, int to)
 {
     FILE *processes = chdir(cgroup) == 0 ? fopen("cgroup.procs", "w") : NULL;
     char byte = 0;
 
     if (!processes || fputs("0", processes) < 0 || fclose(processes) != 0)
         _exit(1);
-    /* One round to settle, and one to end, so that no exit is timed. */
-    for (long i = 0; i < n_rounds + 2; i++) {
-        if (read(from, &byte, 1) != 1 || write(to, &byte, 1) != 1)
-            _exit(1);
-    }
+    while (read(from, &byte, 1) == 1 && write(to, &byte, 1) == 1)
+        continue;
     _exit(0);
 }
 
-static double go_round(int to, int from, long n_rounds)
+static double now_seconds(void)
 {
-    struct timespec start, end;
+    struct timespec now;
+
+    (void)clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+/* Goes round at least once. */
+static double seconds_per_round(int to, int from, double seconds)
+{
+    const double start = now_seconds();
+    double elapsed = 0;
+    long n_rounds = 0;
     char byte = 0;
 
-    (void)clock_gettime(CLOCK_MONOTONIC, &start);
-    for (long i = 0; i < n_rounds; i++) {
+    do {
         if (write(to, &byte, 1) != 1 || read(from, &byte, 1) != 1)
             abort();
-    }
-    (void)clock_gettime(CLOCK_MONOTONIC, &end);
-    return 1e9 * (double)(end.tv_sec - start.tv_sec) + (double)(end.tv_nsec - start.tv_nsec);
+        n_rounds++;
+        elapsed = now_seconds() - start;
+    } while (elapsed < seconds);
+    return elapsed / (double)n_rounds;
 }
 
 int main(int argc, char **argv)
@@ -45,22 +53,22 @@ int main(int argc, char **argv)
     CPU_SET(0, &cpus);
     if (argc < 3 || sched_setaffinity(0, sizeof(cpus), &cpus) < 0 || pipe(first) < 0)
         return 2;
-    const long n_rounds = strtol(argv[1], NULL, 10);
     int from = first[0];
     for (int i = 2; i < argc; i++) {
         if (pipe(next) < 0)
             return 1;
         if (fork() == 0) {
             (void)close(first[1]);
-            relay(argv[i], from, next[1], n_rounds);
+            relay(argv[i], from, next[1]);
         }
         (void)close(from);
         (void)close(next[1]);
         from = next[0];
     }
-    (void)go_round(first[1], from, 1);
-    (void)printf("%.0f\n", go_round(first[1], from, n_rounds) / (double)(n_rounds * (argc - 1)));
-    (void)go_round(first[1], from, 1);
+    /* The first round waits for every process to join its cgroup. */
+    (void)seconds_per_round(first[1], from, 0);
+    (void)printf("%.0f\n", 1e9 * seconds_per_round(first[1], from, strtod(argv[1], NULL)) / (argc - 1));
+    (void)close(first[1]);
     while (wait(NULL) > 0)
         continue;
     return 0;

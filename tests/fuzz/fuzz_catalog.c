@@ -9,7 +9,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const struct core *core = input_resolver(size)->cores;
     const struct catalog_target target = { core->identity, core->section, core->pmu->name, false };
     struct error err = { "" };
-    CLEANUP(catalog_reader_release) struct catalog_reader reader = { .target = &target, .arena = &arena, .err = &err };
+    CLEANUP(catalog_reader_release)
+    struct catalog_reader reader = { .target = &target, .arena = &arena, .err = &err };
 
     if (catalog_read_text(&reader, text, size, "/nonexistent/c") < 0)
         assert(strstr(err.message, "/nonexistent/c"));

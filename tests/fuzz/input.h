@@ -22,14 +22,16 @@ static inline char *input_text(const uint8_t *data, size_t size)
 /* One of a few kinds of CPU, which last for the whole run. */
 static inline const struct resolver *input_resolver(size_t choice)
 {
-    static const char *const names[] = { "sapphirerapids", "haswell", "alderlake", "amdzen4", "neoverse-v2", "power10" };
+    static const char *const names[] = { "sapphirerapids", "haswell",     "alderlake",
+                                         "amdzen4",        "neoverse-v2", "power10" };
     static struct resolver *resolvers[ARRAY_LEN(names)];
     struct machine *machine = NULL;
     struct error err;
 
     choice %= ARRAY_LEN(names);
-    if (!resolvers[choice] && (cpu_describe(names[choice], &machine, &err) < 0 ||
-                               resolver_new(machine, (struct catalog_list){ 0 }, &resolvers[choice], &err) < 0))
+    if (!resolvers[choice] &&
+        (cpu_describe(names[choice], &machine, &err) < 0 ||
+         resolver_new(machine, (struct catalog_list){ 0 }, &resolvers[choice], &err) < 0))
         abort();
     return resolvers[choice];
 }

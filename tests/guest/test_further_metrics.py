@@ -39,7 +39,8 @@ def test_level_2(seen):
 
 @pytest.mark.parametrize("ratio", ["cache_miss_ratio", "branch_miss_ratio"])
 def test_miss_ratios(seen, ratio):
-    assert seen.scrapes("level2")[-1].value(f"pmu_{ratio}", cpu=1) == pytest.approx(LAB.truth["cpus"][1][ratio], rel=0.01)
+    measured = seen.scrapes("level2")[-1].value(f"pmu_{ratio}", cpu=1)
+    assert measured == pytest.approx(LAB.truth["cpus"][1][ratio], rel=0.01)
 
 
 def test_the_example_for_numerical_jobs(seen):

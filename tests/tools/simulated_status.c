@@ -1,5 +1,5 @@
-/* simulated_status html|text CPU N_CPUS CONFIG: prints the status page of a simulated host, whose CPUs run a mix
- * of workloads. */
+/* simulated_status html|text CPU N_CPUS CONFIG: prints the status page of a simulated host, whose CPUs run a
+ * mix of workloads. */
 #include <stdio.h>
 #include <string.h>
 
@@ -19,6 +19,7 @@ int main(int argc, char **argv)
 
     CLEANUP(monitor_freep) struct monitor *monitor = drive_start(argv[4]);
     drive_for(monitor, 12 * NS_PER_SEC);
-    (strcmp(argv[1], "html") == 0 ? status_render_html : status_render_text)(monitor_snapshot(monitor), true, &page);
+    (strcmp(argv[1], "html") == 0 ? status_render_html : status_render_text)(monitor_snapshot(monitor), true,
+                                                                             &page);
     return fputs(buffer_text(&page), stdout) < 0;
 }

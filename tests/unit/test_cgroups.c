@@ -36,14 +36,17 @@ START_TEST(shares_hold_through_reloads_pauses_and_hotplug)
         }
         sim_set_online(1, step != 3);
         drive_for(monitor, SECONDS(3));
-        assert_near(measured_over_true(monitor, "pmu_cgroup_flops_total cgroup=system.slice/a.service", 0, SIM_FLOPS,
-                                       SECONDS(10)), 0.75, 0.01);
-        assert_near(measured_over_true(monitor, "pmu_cgroup_instructions_total", SIM_ALL_CPUS, SIM_INSTRUCTIONS,
-                                       SECONDS(10)), 1, 0.001);
+        assert_near(measured_over_true(monitor, "pmu_cgroup_flops_total cgroup=system.slice/a.service", 0,
+                                       SIM_FLOPS, SECONDS(10)),
+                    0.75, 0.01);
+        assert_near(measured_over_true(monitor, "pmu_cgroup_instructions_total", SIM_ALL_CPUS,
+                                       SIM_INSTRUCTIONS, SECONDS(10)),
+                    1, 0.001);
         history_check(&history, monitor);
         ck_assert_uint_eq(drive_count(monitor, "pmu_cgroup_cycles_total"), 2);
         if (step < 3)
-            ck_assert_double_le(drive_value(monitor, "pmu_cgroup_flops_total"), drive_value(monitor, "pmu_flops_total") + 6);
+            ck_assert_double_le(drive_value(monitor, "pmu_cgroup_flops_total"),
+                                drive_value(monitor, "pmu_flops_total") + 6);
     }
 }
 END_TEST
@@ -58,7 +61,8 @@ START_TEST(cgroups_never_exceed_the_host_on_a_restless_load)
     for (int i = 0; i < 200; i++) {
         drive_for(monitor, SECONDS(0.7));
         /* Each of the host's three series is rounded down. */
-        ck_assert_double_le(drive_value(monitor, "pmu_cgroup_flops_total"), drive_value(monitor, "pmu_flops_total") + 3);
+        ck_assert_double_le(drive_value(monitor, "pmu_cgroup_flops_total"),
+                            drive_value(monitor, "pmu_flops_total") + 3);
     }
     assert_near(drive_value(monitor, "pmu_cgroup_flops_total"), sim_truth(0, SIM_FLOPS), 0.05);
 }
@@ -71,10 +75,12 @@ START_TEST(a_missed_part_is_scaled_by_the_cgroups_own_instructions)
     double sums[N_QUANTITIES] = { 0 };
     bool waiting[N_QUANTITIES] = { false };
 
-    lane_account_add(&account, &(struct cgroup_tally){ 1000000, { { .count = 3000 }, { 0 }, { 0, 1000000, 3000 } } }, 3);
+    lane_account_add(
+        &account, &(struct cgroup_tally){ 1000000, { { .count = 3000 }, { 0 }, { 0, 1000000, 3000 } } }, 3);
     lane_account_settle(&account, sums, waiting);
     ck_assert(waiting[QUANTITY_FLOPS] && !waiting[QUANTITY_INSTRUCTIONS]);
-    lane_account_add(&account, &(struct cgroup_tally){ 2000000, { { .count = 1000 }, { 0 }, { .count = 300 } } }, 3);
+    lane_account_add(&account,
+                     &(struct cgroup_tally){ 2000000, { { .count = 1000 }, { 0 }, { .count = 300 } } }, 3);
     lane_account_settle(&account, sums, waiting);
     assert_near(sums[QUANTITY_FLOPS], 1200, 1e-12);
     assert_near(sums[QUANTITY_INSTRUCTIONS], 4000, 0);
@@ -177,7 +183,9 @@ END_TEST
 static const struct {
     int error;
     const char *reason;
-} refusals[] = { { -ENOSYS, "no_bpf" }, { -ENODATA, "no_btf" }, { -EPERM, "not_permitted" }, { -EMEDIUMTYPE, "cgroup_v1" } };
+} refusals[] = {
+    { -ENOSYS, "no_bpf" }, { -ENODATA, "no_btf" }, { -EPERM, "not_permitted" }, { -EMEDIUMTYPE, "cgroup_v1" }
+};
 
 START_TEST(without_the_tap_the_host_goes_on)
 {

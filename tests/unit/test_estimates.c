@@ -72,7 +72,8 @@ static void disturb(struct monitor *monitor, const char *config, uint64_t *rando
 
 START_TEST(no_counter_falls_and_every_value_is_finite)
 {
-    static const char *const cpus[] = { "sapphirerapids", "haswell", "amdzen4", "power10", "alderlake", "neoverse-v2" };
+    static const char *const cpus[] = { "sapphirerapids", "haswell",   "amdzen4",
+                                        "power10",        "alderlake", "neoverse-v2" };
     CLEANUP(history_release) struct history history = { 0 };
     uint64_t random = (uint64_t)_i;
     char config[200];
@@ -112,7 +113,8 @@ START_TEST(an_interval_without_a_turn_gives_no_spike)
     START_MONITOR(monitor, "slice: 2s");
 
     for (int i = 0; i < 100; i++)
-        assert_near(measured_over_true(monitor, "pmu_flops_total cpu=0", 0, SIM_FLOPS, SECONDS(0.15)), 1, 0.02);
+        assert_near(measured_over_true(monitor, "pmu_flops_total cpu=0", 0, SIM_FLOPS, SECONDS(0.15)), 1,
+                    0.02);
 }
 END_TEST
 
@@ -182,7 +184,8 @@ START_TEST(a_place_is_the_sum_of_its_cpus)
 
     ck_assert_uint_eq(drive_count(monitor, "pmu_cycles_total"), levels[_i].n_places);
     assert_near(drive_value(monitor, "pmu_cycles_total%s", levels[_i].place), cycles, 0.002);
-    assert_near(drive_value(monitor, "pmu_instructions_per_cycle%s", levels[_i].place), instructions / cycles, 1e-6);
+    assert_near(drive_value(monitor, "pmu_instructions_per_cycle%s", levels[_i].place), instructions / cycles,
+                1e-6);
 }
 END_TEST
 

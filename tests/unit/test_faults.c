@@ -36,7 +36,8 @@ START_TEST(cpus_keep_the_kernels_numbers_and_a_late_one_is_found)
     START_MONITOR(monitor, "");
 
     ck_assert_uint_eq(drive_count(monitor, "pmu_cycles_total"), 3);
-    assert_near(measured_over_true(monitor, "pmu_cycles_total cpu=100", 100, SIM_CYCLES, SECONDS(1)), 1, 1e-6);
+    assert_near(measured_over_true(monitor, "pmu_cycles_total cpu=100", 100, SIM_CYCLES, SECONDS(1)), 1,
+                1e-6);
     sim_set_online(8, true);
     drive_for(monitor, SECONDS(2));
     assert_near(measured_over_true(monitor, "pmu_cycles_total cpu=8", 8, SIM_CYCLES, SECONDS(1)), 1, 1e-6);
@@ -75,7 +76,8 @@ START_TEST(beside_perf_stat_coverage_drops_and_estimates_hold)
     START_MONITOR(monitor, "");
     sim_perf_stat(16);
 
-    assert_near(measured_over_true(monitor, "pmu_flops_total", SIM_ALL_CPUS, SIM_FLOPS, SECONDS(30)), 1, 0.03);
+    assert_near(measured_over_true(monitor, "pmu_flops_total", SIM_ALL_CPUS, SIM_FLOPS, SECONDS(30)), 1,
+                0.03);
     ck_assert_double_lt(drive_value(monitor, "pmu_group_running_seconds_total cpu=0 group=flops"), 30 * 0.4);
 }
 END_TEST
@@ -86,7 +88,9 @@ START_TEST(pinned_counters_split_the_groups_or_starve_them)
         unsigned n_general;
         bool fixed;
         const char *ipc, *flops;
-    } thefts[] = { { 5, false, "ok", "ok" }, { 8, false, "ok", "not_scheduled" }, { 8, true, "not_scheduled", "not_scheduled" } };
+    } thefts[] = { { 5, false, "ok", "ok" },
+                   { 8, false, "ok", "not_scheduled" },
+                   { 8, true, "not_scheduled", "not_scheduled" } };
 
     sim_boot(&(struct sim_host){ .n_cpus = 64 });
     START_MONITOR(monitor, "");
@@ -105,7 +109,8 @@ START_TEST(pinned_counters_split_the_groups_or_starve_them)
     drive_for(monitor, SECONDS(15));
     assert_counts_again(monitor);
     if (_i > 0)
-        ck_assert_double_lt(drive_value(monitor, "pmu_flops_total"), 0.2 * sim_truth(SIM_ALL_CPUS, SIM_FLOPS));
+        ck_assert_double_lt(drive_value(monitor, "pmu_flops_total"),
+                            0.2 * sim_truth(SIM_ALL_CPUS, SIM_FLOPS));
     const double running = drive_value(monitor, "pmu_group_running_seconds_total group=flops");
     drive_for(monitor, SECONDS(10));
     assert_near(drive_value(monitor, "pmu_group_running_seconds_total group=flops") - running, 64 * 5, 0.15);

@@ -36,8 +36,9 @@ START_TEST(evaluates)
     struct error err = { "" };
     double result = NAN;
 
-    ck_assert_msg(formula_parse(&arena, formulas[_i].text, (struct location){ 0 }, NULL, 0, &formula, &err) == 0, "%s",
-                  err.message);
+    ck_assert_msg(formula_parse(&arena, formulas[_i].text, (struct location){ 0 }, NULL, 0, &formula, &err) ==
+                      0,
+                  "%s", err.message);
     ck_assert_int_eq(formula_eval(formula, values, &result), !isnan(formulas[_i].result));
     if (!isnan(formulas[_i].result))
         ck_assert_double_eq_tol(result, formulas[_i].result, 1e-12);
@@ -48,9 +49,9 @@ END_TEST
 static const struct {
     const char *text, *message;
 } mistakes[] = {
-    { "a +", "f:1:4: " },       { "a b", "f:1:3: " },     { "(a", "f:1:3: " },          { "2a", "f:1:1: " },
-    { "sqrt(a)", "min, max" },  { "a < b < c", "(a < b)" }, { "cpu/event=1/", "quotes" }, { "\"a", "closing quote" },
-    { "a \xc3\x97 b", "ASCII" },
+    { "a +", "f:1:4: " },         { "a b", "f:1:3: " },       { "(a", "f:1:3: " },
+    { "2a", "f:1:1: " },          { "sqrt(a)", "min, max" },  { "a < b < c", "(a < b)" },
+    { "cpu/event=1/", "quotes" }, { "\"a", "closing quote" }, { "a \xc3\x97 b", "ASCII" },
 };
 
 START_TEST(explains_mistakes)
@@ -59,8 +60,9 @@ START_TEST(explains_mistakes)
     const struct formula *formula = NULL;
     struct error err = { "" };
 
-    ck_assert_int_eq(formula_parse(&arena, mistakes[_i].text, (struct location){ "f", 1, 1 }, NULL, 0, &formula, &err),
-                     -EINVAL);
+    ck_assert_int_eq(
+        formula_parse(&arena, mistakes[_i].text, (struct location){ "f", 1, 1 }, NULL, 0, &formula, &err),
+        -EINVAL);
     ck_assert_msg(strstr(err.message, mistakes[_i].message), "%s", err.message);
 }
 END_TEST

@@ -26,7 +26,8 @@ START_TEST(a_year_on_256_cpus_neither_wraps_nor_drifts)
     ck_assert_double_gt(drive_value(monitor, "pmu_flops_total precision=double"), 0x1p64);
     assert_near(drive_value(monitor, "pmu_flops_total"), sim_truth(SIM_ALL_CPUS, SIM_FLOPS), 1e-5);
     assert_near(drive_value(monitor, "pmu_cycles_total"), sim_truth(SIM_ALL_CPUS, SIM_CYCLES), 1e-8);
-    assert_near(measured_over_true(monitor, "pmu_flops_total", SIM_ALL_CPUS, SIM_FLOPS, SECONDS(15)), 1, 1e-4);
+    assert_near(measured_over_true(monitor, "pmu_flops_total", SIM_ALL_CPUS, SIM_FLOPS, SECONDS(15)), 1,
+                1e-4);
     ck_assert_double_eq(drive_value(monitor, "pmu_rejected_readings_total"), 0);
     ck_assert_uint_le(allocated_bytes(), n_bytes + HEAP_SLACK);
     ck_assert_uint_eq(sim_costs(SIM_ALL_CPUS).n_fds, n_fds);

@@ -10,30 +10,55 @@ static const struct {
     const char *name;
     unsigned has;
 } cpus[] = {
-    { "haswell", TOPDOWN | LEVEL2 }, { "haswellx", TOPDOWN | LEVEL2 }, { "broadwell", EVERYTHING },
-    { "broadwellde", EVERYTHING }, { "broadwellx", EVERYTHING }, { "skylake", EVERYTHING },
-    { "skylakex", EVERYTHING }, { "cascadelakex", EVERYTHING }, { "icelake", EVERYTHING }, { "icelakex", EVERYTHING },
-    { "sapphirerapids", EVERYTHING }, { "emeraldrapids", EVERYTHING }, { "graniterapids", EVERYTHING },
-    { "alderlake", EVERYTHING }, { "alderlaken", TOPDOWN | LEVEL2 }, { "sierraforest", EVERYTHING },
-    { "goldmont", TOPDOWN | LEVEL2 }, { "amdzen2", FLOPS }, { "amdzen3", FLOPS }, { "amdzen4", EVERYTHING },
-    { "amdzen5", EVERYTHING }, { "neoverse-n1", 0 }, { "neoverse-n2", FLOPS | TOPDOWN },
-    { "neoverse-v1", FLOPS | TOPDOWN }, { "neoverse-v2", FLOPS | TOPDOWN }, { "power9", FLOPS }, { "power10", FLOPS },
+    { "haswell", TOPDOWN | LEVEL2 },
+    { "haswellx", TOPDOWN | LEVEL2 },
+    { "broadwell", EVERYTHING },
+    { "broadwellde", EVERYTHING },
+    { "broadwellx", EVERYTHING },
+    { "skylake", EVERYTHING },
+    { "skylakex", EVERYTHING },
+    { "cascadelakex", EVERYTHING },
+    { "icelake", EVERYTHING },
+    { "icelakex", EVERYTHING },
+    { "sapphirerapids", EVERYTHING },
+    { "emeraldrapids", EVERYTHING },
+    { "graniterapids", EVERYTHING },
+    { "alderlake", EVERYTHING },
+    { "alderlaken", TOPDOWN | LEVEL2 },
+    { "sierraforest", EVERYTHING },
+    { "goldmont", TOPDOWN | LEVEL2 },
+    { "amdzen2", FLOPS },
+    { "amdzen3", FLOPS },
+    { "amdzen4", EVERYTHING },
+    { "amdzen5", EVERYTHING },
+    { "neoverse-n1", 0 },
+    { "neoverse-n2", FLOPS | TOPDOWN },
+    { "neoverse-v1", FLOPS | TOPDOWN },
+    { "neoverse-v2", FLOPS | TOPDOWN },
+    { "power9", FLOPS },
+    { "power10", FLOPS },
 };
 
 static const struct sim_host hosts[] = {
-    { .smt = false }, { .smt = true }, { .smt = true, .watchdog = true }, { .smt = true, .guest = true },
+    { .smt = false },
+    { .smt = true },
+    { .smt = true, .watchdog = true },
+    { .smt = true, .guest = true },
 };
 
 /* In the order of enum sim_quantity. */
-static const char *const level1[] = { "retiring", "bad_speculation", "frontend_bound", "backend_bound", "smt_contention" };
-static const char *const level2[] = { "heavy_operations", "light_operations", "branch_mispredicts", "machine_clears",
-                                      "fetch_latency", "fetch_bandwidth", "memory_bound", "core_bound" };
+static const char *const level1[] = { "retiring", "bad_speculation", "frontend_bound", "backend_bound",
+                                      "smt_contention" };
+static const char *const level2[] = { "heavy_operations", "light_operations", "branch_mispredicts",
+                                      "machine_clears",   "fetch_latency",    "fetch_bandwidth",
+                                      "memory_bound",     "core_bound" };
 
 static void check_share(const char *category, double share, int cpu, size_t quantity)
 {
     const double truth = sim_truth(cpu, (enum sim_quantity)quantity) / sim_truth(cpu, SIM_SLOTS);
 
-    ck_assert_msg(share >= 0 && share <= 1 && fabs(share - truth) < 0.01, "%s is %g, not %g", category, share, truth);
+    ck_assert_msg(share >= 0 && share <= 1 && fabs(share - truth) < 0.01, "%s is %g, not %g", category, share,
+                  truth);
 }
 
 static void check_topdown(struct monitor *monitor, int cpu)
@@ -48,7 +73,8 @@ static void check_topdown(struct monitor *monitor, int cpu)
         check_share(level1[i], isnan(share) ? 0 : share, cpu, SIM_RETIRING + i);
     }
     for (size_t i = 0; i < ARRAY_LEN(level2); i++) {
-        const double part = drive_value(monitor, "pmu_topdown_level2_slots_total cpu=%d category=%s", cpu, level2[i]);
+        const double part =
+            drive_value(monitor, "pmu_topdown_level2_slots_total cpu=%d category=%s", cpu, level2[i]);
         if (!isnan(part))
             check_share(level2[i], part / slots, cpu, SIM_HEAVY_OPERATIONS + i);
     }
@@ -87,7 +113,9 @@ START_TEST(what_one_core_type_lacks_is_absent_there)
     ck_assert_uint_eq(drive_count(monitor, "pmu_flops_total core_type=cpu_core"), 2);
     ck_assert_uint_eq(drive_count(monitor, "pmu_flops_total core_type=cpu_atom"), 0);
     ck_assert_double_eq(
-        drive_value(monitor, "pmu_core_type_metric_available core_type=cpu_atom metric=flops reason=unsupported_cpu"), 0);
+        drive_value(monitor,
+                    "pmu_core_type_metric_available core_type=cpu_atom metric=flops reason=unsupported_cpu"),
+        0);
 }
 END_TEST
 
@@ -136,7 +164,8 @@ START_TEST(power_and_memory_are_counted_once_for_each_socket)
     START_MONITOR(monitor, "{presets: [power, memory], groups: [{name: g, events: [power/energy-pkg/]}]}");
     drive_for(monitor, SECONDS(50));
     check_sockets(monitor, 1e-3);
-    assert_near(drive_value(monitor, "pmu_events_total socket=1"), sim_socket_truth(1, SIM_PACKAGE_JOULES), 1e-3);
+    assert_near(drive_value(monitor, "pmu_events_total socket=1"), sim_socket_truth(1, SIM_PACKAGE_JOULES),
+                1e-3);
 
     sim_set_online(4, false); /* the cpumask moves to CPU 5 */
     drive_for(monitor, SECONDS(25));

@@ -13,7 +13,8 @@ START_TEST(a_number_reads_back_as_itself)
     uint64_t random = 1;
 
     for (int i = 0; i < 200000; i++) {
-        const double fraction = ldexp((double)(random_next(&random) >> 11), (int)(random_next(&random) % 200) - 150);
+        const double fraction =
+            ldexp((double)(random_next(&random) >> 11), (int)(random_next(&random) % 200) - 150);
         const double value = (i % 2 ? fraction : floor(fraction)) * (i % 7 ? 1 : -1);
         char text[NUMBER_MAX_LENGTH + 1];
 
@@ -55,7 +56,8 @@ static const struct {
 } headers[] = {
     { header_prefers_openmetrics, NULL, false },
     { header_prefers_openmetrics, "*/*", false },
-    { header_prefers_openmetrics, "application/openmetrics-text;version=1.0.0;q=0.5,text/plain;version=0.0.4;q=0.3", true },
+    { header_prefers_openmetrics,
+      "application/openmetrics-text;version=1.0.0;q=0.5,text/plain;version=0.0.4;q=0.3", true },
     { header_prefers_openmetrics, "application/openmetrics-text; q=0.2, text/plain", false },
     { header_prefers_openmetrics, "application/openmetrics-text;version=2.0.0", false },
     { header_prefers_html, "text/html,application/xhtml+xml,*/*;q=0.8", true },
@@ -78,7 +80,8 @@ START_TEST(decodes_credentials)
 
     ck_assert_pstr_eq(header_basic_credentials("basic bWU6YTpi", user), "a:b");
     ck_assert_str_eq(user, "me");
-    ck_assert_ptr_null(header_basic_credentials("Basic bWU6YQBi", user)); /* with a NUL, where bcrypt would stop */
+    ck_assert_ptr_null(
+        header_basic_credentials("Basic bWU6YQBi", user)); /* with a NUL, where bcrypt would stop */
     ck_assert_ptr_null(header_basic_credentials("Bearer bWU6YTpi", user));
 }
 END_TEST

@@ -53,8 +53,8 @@ struct server {
 /* clients.c */
 bool server_uses_tls(const struct server *server);
 uint64_t server_now_us(const struct server *server);
-/* A free place, or NULL if there is none for now. At the limit, whoever has been idle or stalled for the longest
- * makes room. */
+/* A free place, or NULL if there is none for now. At the limit, whoever has been idle or stalled for the
+ * longest makes room. */
 struct client *clients_make_room(struct server *server);
 /* Takes over `fd`. */
 void client_admit(struct client *client, struct server *server, int fd, const struct sockaddr_storage *peer,

@@ -8,7 +8,8 @@ struct seen {
     double value;
 };
 
-double measured_over_true(struct monitor *monitor, const char *query, int cpu, enum sim_quantity quantity, uint64_t ns)
+double measured_over_true(struct monitor *monitor, const char *query, int cpu, enum sim_quantity quantity,
+                          uint64_t ns)
 {
     drive_for(monitor, SECONDS(0.1)); /* so that the first snapshot is fresh */
     const double first = drive_value(monitor, "%s", query), first_truth = sim_truth(cpu, quantity);
@@ -51,12 +52,14 @@ void history_check(struct history *history, struct monitor *monitor)
     const struct snapshot *snapshot = monitor_snapshot(monitor);
     char name[512];
 
-    for (const struct sample_family *family = snapshot->families; family < snapshot->families + snapshot->n_families;
-         family++) {
-        for (const struct sample *sample = family->samples; sample < family->samples + family->n_samples; sample++) {
+    for (const struct sample_family *family = snapshot->families;
+         family < snapshot->families + snapshot->n_families; family++) {
+        for (const struct sample *sample = family->samples; sample < family->samples + family->n_samples;
+             sample++) {
             drive_name(family, sample, name, sizeof(name));
             struct seen *seen = recall(history, name);
-            if (!isfinite(sample->value) || (family->family->type == METRIC_COUNTER && sample->value < seen->value))
+            if (!isfinite(sample->value) ||
+                (family->family->type == METRIC_COUNTER && sample->value < seen->value))
                 ck_abort_msg("%s went from %.17g to %.17g", name, seen->value, sample->value);
             seen->value = sample->value;
         }

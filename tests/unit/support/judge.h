@@ -7,7 +7,8 @@
 
 #define SECONDS(n) ((uint64_t)((n)*1e9))
 
-#define START_MONITOR(name, yaml) CLEANUP(monitor_freep) struct monitor *name = drive_start(yaml) /* NOLINT */
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): `name` is being declared */
+#define START_MONITOR(name, yaml) CLEANUP(monitor_freep) struct monitor *name = drive_start(yaml)
 
 #define assert_near(measured, expected, tolerance)                                                           \
     do {                                                                                                     \
@@ -17,7 +18,8 @@
     } while (0)
 
 /* Lets `ns` pass. Returns the increase of the query's counters over that of the truth. */
-double measured_over_true(struct monitor *monitor, const char *query, int cpu, enum sim_quantity quantity, uint64_t ns);
+double measured_over_true(struct monitor *monitor, const char *query, int cpu, enum sim_quantity quantity,
+                          uint64_t ns);
 
 /* Remembers every counter that it has seen. A zeroed struct has seen none. */
 struct history {
