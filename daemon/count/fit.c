@@ -3,6 +3,8 @@
 #include <math.h>
 
 #define KEPT (1 - 1.0 / 30)
+/* The peak caps predictions, so it has to outlast the slopes' memory of a burst. */
+#define PEAK_KEPT (1 - 1.0 / 300)
 /* A regressor has to vary by more than a hundredth before it is believed: less may be the skew of reads. */
 #define RIDGE 1e-4
 /* Keeps the rates of a halted CPU finite. */
@@ -87,7 +89,7 @@ void fit_line_learn(const struct fit *fit, struct fit_line *line, double count)
 
     line->previous = line->latest;
     line->latest = count;
-    line->peak = fmax(KEPT * line->peak, rate);
+    line->peak = fmax(PEAK_KEPT * line->peak, rate);
     line->y = KEPT * line->y + count;
     line->yu = KEPT * line->yu + rate * fit->latest.instructions;
     line->yv = KEPT * line->yv + rate * fit->latest.ns;

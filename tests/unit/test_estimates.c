@@ -118,6 +118,24 @@ START_TEST(an_interval_without_a_turn_gives_no_spike)
 }
 END_TEST
 
+/* Each scrape comes just after a burst has begun, many turns after the last one. */
+START_TEST(a_rare_burst_is_estimated_in_full_from_its_start)
+{
+    sim_boot(&(struct sim_host){ .seed = (uint64_t)_i });
+    sim_run(0, sim_periodic(SECONDS(10), 0.1));
+    const uint64_t burst_ns = kernel_now_ns() + SECONDS(20);
+    START_MONITOR(monitor, "presets: [flops]");
+    drive_for(monitor, burst_ns - SECONDS(0.05) - kernel_now_ns());
+
+    for (int i = 0; i < 10; i++) {
+        assert_near(measured_over_true(monitor, "pmu_flops_total cpu=0 precision=double", 0, SIM_FLOPS_DOUBLE,
+                                       SECONDS(10)),
+                    1, 0.005);
+        drive_for(monitor, SECONDS(9.9));
+    }
+}
+END_TEST
+
 START_TEST(a_tick_allocates_nothing_and_makes_few_calls)
 {
     /* Beside the anchors' group, the second has `slots` and the software events always on. */
@@ -214,6 +232,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, no_counter_falls_and_every_value_is_finite, 0, 36);
     tcase_add_test(tests, an_idle_cpu_has_counters_and_no_ratio);
     tcase_add_loop_test(tests, an_interval_without_a_turn_gives_no_spike, 0, 3);
+    tcase_add_loop_test(tests, a_rare_burst_is_estimated_in_full_from_its_start, 0, 3);
     tcase_add_loop_test(tests, a_tick_allocates_nothing_and_makes_few_calls, 0, 2);
     tcase_add_test(tests, scrapes_share_one_sweep_for_each_slice);
     tcase_add_loop_test(tests, a_place_is_the_sum_of_its_cpus, 0, ARRAY_LEN(levels));
