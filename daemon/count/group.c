@@ -35,6 +35,19 @@ static bool topdown_is_plausible(const struct group *group)
     return n_fields < 4 || n_alike < n_fields;
 }
 
+/* A group of one event keeps its size through hotplug, but its clock stops. */
+static bool clock_has_stopped(const struct group *group)
+{
+    struct group_reading again;
+
+    if (group->new_enabled_ns + CLOCK_SLACK_NS >= group->due_ns / 2)
+        return false;
+    /* It also falls short of ours if we were held up in the middle of the last visit. */
+    if (!group->enabled)
+        return group->new_enabled_ns == 0;
+    return kernel_group_read(leader_fd(group), &again) < 0 || again.enabled_ns == group->enabled_ns;
+}
+
 enum group_verdict group_read(struct group *group)
 {
     struct group_reading reading;
@@ -45,8 +58,7 @@ enum group_verdict group_read(struct group *group)
     group->new_running_ns = reading.running_ns - group->running_ns;
     group->enabled_ns = reading.enabled_ns;
     group->running_ns = reading.running_ns;
-    /* A group of one event keeps its size through hotplug, but its clock stops. */
-    if (group->new_enabled_ns + CLOCK_SLACK_NS < group->due_ns / 2)
+    if (clock_has_stopped(group))
         return GROUP_DEAD;
     group->due_ns = 0;
 

@@ -46,6 +46,13 @@ void sim_fail_call(uint64_t n, int error)
     ensure_booted();
     sim.n_calls_to_failure = n;
     sim.failure = error;
+    sim.delay_ns = 0;
+}
+
+void sim_delay_call(uint64_t n, uint64_t ns)
+{
+    sim_fail_call(n, 0);
+    sim.delay_ns = ns;
 }
 
 bool sim_failure_is_pending(void)
@@ -55,7 +62,10 @@ bool sim_failure_is_pending(void)
 
 int injected_failure(void)
 {
-    return sim.n_calls_to_failure > 0 && --sim.n_calls_to_failure == 0 ? sim.failure : 0;
+    if (sim.n_calls_to_failure == 0 || --sim.n_calls_to_failure > 0)
+        return 0;
+    sim_advance(sim.delay_ns);
+    return sim.failure;
 }
 
 void interrupt_cpu(int cpu)

@@ -136,6 +136,8 @@ void sim_refuse_opens(int error);
 /* Of the calls that can fail, the n-th from now, counted from 1, gives `error`. 0 calls it off. */
 void sim_fail_call(uint64_t n, int error);
 bool sim_failure_is_pending(void);
+/* The n-th such call works, but only after the caller has been off its CPU for `ns`. */
+void sim_delay_call(uint64_t n, uint64_t ns);
 
 /* Costs, since boot. Every CPU is taken to be another than the caller's. */
 

@@ -82,7 +82,7 @@ struct sim_state {
 
     struct sim_file *files; /* sorted by path */
     size_t n_files;
-    uint64_t n_file_calls, n_calls_to_failure;
+    uint64_t n_file_calls, n_calls_to_failure, delay_ns;
     int failure;
 };
 

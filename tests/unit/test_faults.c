@@ -198,6 +198,19 @@ START_TEST(counting_returns_after_any_one_call_fails)
 }
 END_TEST
 
+START_TEST(nothing_is_lost_when_the_daemon_is_held_up_at_any_one_call)
+{
+    sim_boot(&(struct sim_host){ .n_cpus = 2, .remote_call_ns = 1000 });
+    START_MONITOR(monitor, "");
+    for (uint64_t n = 1; n <= 40; n++) {
+        sim_delay_call(n + 20, SECONDS(0.6));
+        assert_near(measured_over_true(monitor, "pmu_flops_total", SIM_ALL_CPUS, SIM_FLOPS, SECONDS(3)), 1,
+                    0.001);
+        ck_assert(!sim_failure_is_pending());
+    }
+}
+END_TEST
+
 START_TEST(a_large_host_holds_up_no_scrape)
 {
     sim_boot(&(struct sim_host){ .n_cpus = 1024, .n_sockets = 8, .remote_call_ns = 14000 });
@@ -229,5 +242,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, the_soft_limit_on_fds_is_raised_and_the_hard_one_reported, 0, 2);
     tcase_add_loop_test(tests, no_pmu_and_no_permission_are_told_apart, 0, 2);
     tcase_add_test(tests, counting_returns_after_any_one_call_fails);
+    tcase_add_test(tests, nothing_is_lost_when_the_daemon_is_held_up_at_any_one_call);
     tcase_add_test(tests, a_large_host_holds_up_no_scrape);
 }

@@ -28,7 +28,7 @@ struct group {
 
     uint64_t enabled_ns, running_ns;         /* at the last reading */
     uint64_t new_enabled_ns, new_running_ns; /* since the one before */
-    uint64_t due_ns;                         /* it has been enabled for at least this long since */
+    uint64_t due_ns;                         /* it has been enabled for about this long since */
     struct stretch unread;                   /* enabled, since the last reading */
     struct stretch gap;                      /* off the counters, since the last sample */
 
