@@ -50,12 +50,16 @@ struct cgroup_tap {
     int n_cpus;
 };
 
+/* Only the verifier's log tells: libbpf 1.1 cannot probe for a helper on newer kernels. */
+static bool helper_was_refused;
+
 static int log_libbpf(enum libbpf_print_level level, const char *format, va_list arguments)
 {
     char *text = NULL, *rest = NULL;
 
     if (level == LIBBPF_DEBUG || vasprintf(&text, format, arguments) < 0)
         return 0;
+    helper_was_refused |= strstr(text, "cannot use helper bpf_perf_event_read_value") != NULL;
     /* The verifier's verdict is at the end of a long log. */
     for (const char *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
         log_debug("%s", line);
@@ -145,7 +149,7 @@ int kernel_cgroup_tap_open(int root_fd, size_t capacity, size_t n_lanes, struct 
         kernel_cgroup_tap_close(tap);
         if (r == -EPERM)
             return error_set(err, r, "loading the BPF program takes CAP_BPF and CAP_PERFMON");
-        if (libbpf_probe_bpf_helper(BPF_PROG_TYPE_RAW_TRACEPOINT, BPF_FUNC_perf_event_read_value, NULL) == 0)
+        if (helper_was_refused)
             return error_set(err, -EIO, "this kernel lacks bpf_perf_event_read_value(); use another release");
         /* The two codes that have a meaning of their own are not the kernel's to give. */
         return error_set(err, r == -ENOSYS || r == -ENODATA ? -EIO : r, "cannot load the BPF program: %s",
