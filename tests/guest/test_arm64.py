@@ -1,6 +1,7 @@
 """The cross-built daemon on Linux's real armv8_pmuv3 driver, which has six general counters.
 
-QEMU counts cycles and instructions, one of each for every nanosecond. Other events open and read 0.
+QEMU counts cycles and instructions, one of each for every nanosecond. It lacks the other common events, but
+those from 0x40 on, whose presence a CPU does not declare, open and read 0.
 """
 from pathlib import Path
 
@@ -16,8 +17,8 @@ presets: [ipc]
 slice: 10ms
 adaptive: false  # at an IPC of 1 whatever runs, every phase is a hidden one
 groups:
-  - {name: counted, events: ["INST_RETIRED:u", BR_PRED, BR_MIS_PRED, L1D_CACHE, L1D_CACHE_REFILL]}
-  - {name: second, events: [L1I_CACHE, L1I_CACHE_REFILL, L2D_CACHE, L2D_CACHE_REFILL, MEM_ACCESS]}
+  - {name: counted, events: ["INST_RETIRED:u", L1D_CACHE_RD, L1D_CACHE_WR, L1D_TLB_RD, L1D_TLB_WR]}
+  - {name: second, events: [L2D_CACHE_RD, L2D_CACHE_WR, L2D_TLB_RD, L2D_TLB_WR, MEM_ACCESS_RD]}
   - {name: third, events: [LD_SPEC, ST_SPEC, DP_SPEC, ASE_SPEC, VFP_SPEC]}
 """
 
