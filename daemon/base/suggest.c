@@ -12,8 +12,9 @@ static bool same_letter(char a, char b)
     return tolower((unsigned char)a) == tolower((unsigned char)b);
 }
 
-/* Insertions, deletions, changes and swaps of neighbours. Three rows of the table are enough. */
-static size_t edit_distance(const char *a, size_t n_a, const char *b, size_t n_b)
+/* Insertions, deletions, changes and swaps of neighbours. Three rows of the table are enough.
+ * Past `limit`, the result is just some larger number. */
+static size_t edit_distance(const char *a, size_t n_a, const char *b, size_t n_b, size_t limit)
 {
     size_t rows[3][LONGEST_WORD + 1] = { 0 };
 
@@ -23,12 +24,15 @@ static size_t edit_distance(const char *a, size_t n_a, const char *b, size_t n_b
         size_t *row = rows[i % 3];
         const size_t *above = rows[(i + 2) % 3], *two_above = rows[(i + 1) % 3];
 
-        row[0] = i;
+        size_t least = row[0] = i;
         for (size_t j = 1; j <= n_b; j++) {
             row[j] = MIN(above[j - 1] + !same_letter(a[i - 1], b[j - 1]), MIN(above[j], row[j - 1]) + 1);
             if (i > 1 && j > 1 && same_letter(a[i - 1], b[j - 2]) && same_letter(a[i - 2], b[j - 1]))
                 row[j] = MIN(row[j], two_above[j - 2] + 1);
+            least = MIN(least, row[j]);
         }
+        if (least > limit)
+            return least;
     }
     return rows[n_a % 3][n_b];
 }
@@ -40,7 +44,7 @@ void suggestions_offer(struct suggestions *suggestions, const char *candidate)
 
     if (longer > LONGEST_WORD || longer - MIN(n_word, n_candidate) > plausible)
         return;
-    size_t distance = edit_distance(suggestions->word, n_word, candidate, n_candidate);
+    size_t distance = edit_distance(suggestions->word, n_word, candidate, n_candidate, plausible);
     if (distance > plausible || distance == longer)
         return;
     for (size_t i = 0; i < suggestions->n; i++) {

@@ -2,6 +2,12 @@
 # They are linked only in the build that tests/fuzz/run makes. Any other build just compiles them.
 option(PMUSTATD_FUZZ "Link the fuzzers; CMAKE_C_FLAGS must have -fsanitize=fuzzer-no-link" OFF)
 
+if(PMUSTATD_FUZZ)
+  # They search every name for each unknown one. Tracing that guides nothing, and takes nearly all the time.
+  set_source_files_properties(../../daemon/base/suggest.c ../../daemon/event/name_table.c
+    TARGET_DIRECTORY pmustatd_core PROPERTIES COMPILE_OPTIONS -fno-sanitize=fuzzer-no-link)
+endif()
+
 file(GLOB fuzzers CONFIGURE_DEPENDS fuzz_*.c)
 foreach(source IN LISTS fuzzers)
   get_filename_component(fuzzer ${source} NAME_WE)
