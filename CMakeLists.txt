@@ -39,10 +39,8 @@ file(GLOB kernel_sources CONFIGURE_DEPENDS daemon/host/kernel*.c)
 add_library(pmustatd_kernel OBJECT ${kernel_sources})
 target_link_libraries(pmustatd_kernel PUBLIC pmustatd_core)
 
-if(EXISTS ${PROJECT_SOURCE_DIR}/daemon/main.c)
-  add_executable(pmustatd daemon/main.c)
-  target_link_libraries(pmustatd PRIVATE pmustatd_kernel)
-endif()
+add_executable(pmustatd daemon/main.c)
+target_link_libraries(pmustatd PRIVATE pmustatd_kernel)
 
 file(GLOB build_parts CONFIGURE_DEPENDS cmake/*.cmake)
 foreach(part IN LISTS build_parts)

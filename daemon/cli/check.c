@@ -36,8 +36,7 @@ static void add_counters(struct buffer *out, const struct domain *domain, const 
 
 static void add_groups(struct buffer *out, const struct domain *domain, const struct layout *layout)
 {
-    for (const struct named_group *group = domain->groups; group < domain->groups + domain->n_groups;
-         group++) {
+    FOREACH(group, domain->groups, domain->n_groups) {
         double sum = 0;
 
         for (size_t i = 0; i < group->counters.n; i++)
@@ -72,7 +71,7 @@ static void add_families(struct buffer *out, const struct topic *topic)
 static void add_topics(struct buffer *out, const struct domain *domain, const struct layout *layout)
 {
     buffer_add(out, "  metrics\n");
-    for (const struct topic *topic = domain->topics; topic < domain->topics + domain->n_topics; topic++) {
+    FOREACH(topic, domain->topics, domain->n_topics) {
         const enum reason reason = topic_reason(topic, layout);
 
         if (reason == REASON_OK && topic->kind == TOPIC_EVENT)
@@ -95,7 +94,7 @@ static size_t count_series(const struct domain *domain, const struct layout *lay
 {
     size_t n = domain->n_groups;
 
-    for (const struct topic *topic = domain->topics; topic < domain->topics + domain->n_topics; topic++) {
+    FOREACH(topic, domain->topics, domain->n_topics) {
         bool has_error = false;
 
         for (size_t i = 0; i < topic->n_series && topic_reason(topic, layout) == REASON_OK; i++) {
@@ -137,8 +136,7 @@ static int add_plan(struct buffer *out, const struct target *target, const struc
 {
     size_t n_host_series = 0;
 
-    for (const struct domain *domain = binding->domains; domain < binding->domains + binding->n_domains;
-         domain++) {
+    FOREACH(domain, binding->domains, binding->n_domains) {
         size_t n_series = 0;
 
         if (domain->type ? !target_includes(target, domain->type) : domain->n_topics == 0)

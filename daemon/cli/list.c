@@ -58,7 +58,7 @@ static int print_listing(struct listing *listing)
         return EXIT_FAILURE;
     }
     qsort(listing->lines, listing->n_lines, sizeof(*listing->lines), compare_lines);
-    for (const struct line *line = listing->lines; line < listing->lines + listing->n_lines; line++) {
+    FOREACH(line, listing->lines, listing->n_lines) {
         if (line == listing->lines || strcasecmp(line[-1].name, line->name) != 0)
             (void)printf("%s%s%s\n", line->name, line->description ? "\t" : "",
                          line->description ? line->description : "");

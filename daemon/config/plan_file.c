@@ -62,7 +62,7 @@ static int read_groups(char *text, struct plan_event *event, struct error *err)
 /* The same event may be listed once for each of its groups. */
 static int add_event(struct plan *plan, const struct plan_event *event, struct error *err)
 {
-    for (struct plan_event *other = plan->events; other && other < plan->events + plan->n_events; other++) {
+    FOREACH(other, plan->events, plan->n_events) {
         if (strcmp(other->name, event->name) != 0)
             continue;
         if (strcmp(other->spec, event->spec) != 0)
@@ -143,7 +143,7 @@ static void write_group(const struct plan *plan, int group, struct buffer *out)
 {
     bool first = true;
 
-    for (const struct plan_event *event = plan->events; event < plan->events + plan->n_events; event++) {
+    FOREACH(event, plan->events, plan->n_events) {
         if (group == ALWAYS ? !event->always : event->always || !event->in_group[group])
             continue;
         if (first && group == ALWAYS)

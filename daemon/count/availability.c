@@ -18,7 +18,7 @@ int availability_init(struct availability *availability, const struct binding *b
 
         if (!(availability->of_domain[i] = ARENA_NEW(arena, enum reason, domain->n_topics)))
             return -ENOMEM;
-        for (const struct topic *topic = domain->topics; topic < domain->topics + domain->n_topics; topic++)
+        FOREACH(topic, domain->topics, domain->n_topics)
             availability->subjects[topic->subject] =
                 (struct subject){ .kind = topic->kind, .name = topic->name, .reason = REASON_STARTING };
     }
@@ -59,7 +59,7 @@ static void judge_domain(enum reason *reasons, const struct engine *engine, cons
 
     for (size_t i = 0; i < domain->n_topics; i++)
         reasons[i] = domain->topics[i].reason == REASON_OK ? REASON_NO_CPUS : domain->topics[i].reason;
-    for (const struct site *site = engine->sites; site < engine->sites + engine->n_sites; site++) {
+    FOREACH(site, engine->sites, engine->n_sites) {
         if (site->post->domain != domain)
             continue;
         for (size_t i = 0; i < domain->n_topics; i++)
@@ -76,7 +76,7 @@ static void explain(struct subject *subject, const struct engine *engine, const 
     size_t n_sites = 0, n_at_fault = 0;
 
     (void)snprintf(subject->detail, sizeof(subject->detail), "%s", topic->detail);
-    for (const struct site *site = engine->sites; site < engine->sites + engine->n_sites; site++) {
+    FOREACH(site, engine->sites, engine->n_sites) {
         n_sites += site->post->domain == domain;
         if (site->post->domain == domain && site->topic_reasons[index] == subject->reason &&
             n_at_fault++ == 0)
@@ -117,8 +117,7 @@ static void log_news(struct availability *availability, const struct subject *fi
     char names[MAX_NAMES * 64 + 32] = "";
     size_t n = 0, length = 0;
 
-    for (struct subject *other = availability->subjects;
-         other < availability->subjects + availability->n_subjects; other++) {
+    FOREACH(other, availability->subjects, availability->n_subjects) {
         if (!is_news(other) || other->reason != first->reason || strcmp(other->detail, first->detail) != 0)
             continue;
         other->logged = other->reason;

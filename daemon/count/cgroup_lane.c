@@ -62,7 +62,7 @@ static double flops_weight(const struct topic *topic, size_t counter, double *co
     double weight = 0, value = 0;
 
     counts[counter] = 1;
-    for (const struct series *series = topic->series; series < topic->series + topic->n_series; series++) {
+    FOREACH(series, topic->series, topic->n_series) {
         if (series->family->type == METRIC_COUNTER && series_eval(series, counts, 0, &value))
             weight += value;
     }
@@ -73,7 +73,7 @@ static double flops_weight(const struct topic *topic, size_t counter, double *co
 static bool add_flops(struct tapping *tapping, const struct site *site, double *counts)
 {
     memset(counts, 0, site->post->domain->n_counters * sizeof(*counts));
-    for (const struct group *group = site->groups; group < site->groups + site->n_groups; group++) {
+    FOREACH(group, site->groups, site->n_groups) {
         bool starts_part = true;
 
         for (size_t i = 0; i < group->n_members; i++) {

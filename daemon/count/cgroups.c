@@ -120,7 +120,7 @@ static struct lane *find_lane(struct cgroups *cgroups, uint64_t signature)
 {
     struct lane *unused = NULL;
 
-    for (struct lane *lane = cgroups->lanes; lane < cgroups->lanes + CGROUP_LANES; lane++) {
+    FOREACH(lane, cgroups->lanes, CGROUP_LANES) {
         if (lane->signature == signature)
             return lane;
         if (!unused && !lane->has_tallies)
@@ -268,7 +268,7 @@ static enum reason judge(const struct cgroups *cgroups, const struct site *sites
 
     if (!cgroups->tap)
         return cgroups->reason;
-    for (const struct site *site = sites; site < sites + n_sites; site++) {
+    FOREACH(site, sites, n_sites) {
         const struct tapped_cpu *cpu = watched_cpu(cgroups, site);
 
         if (site->post->cpu < 0)

@@ -59,8 +59,7 @@ static double sum_of_family(const struct view *view, const struct metric_family 
 {
     double sum = 0, value = 0;
 
-    for (const struct series *series = view->topic->series;
-         series < view->topic->series + view->topic->n_series; series++) {
+    FOREACH(series, view->topic->series, view->topic->n_series) {
         if (series->family == family)
             sum += evaluate(view, series, &value) ? fmax(0, value) : (double)NAN;
     }

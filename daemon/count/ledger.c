@@ -85,7 +85,7 @@ int ledger_init(struct ledger *ledger, const struct binding *binding, enum aggre
                                .row_of = ARENA_NEW(arena, struct row *, n_sites) };
     if (!claims || !by_row || !ledger->rows || !ledger->row_of)
         return -ENOMEM;
-    for (struct site *site = sites; site < sites + n_sites; site++)
+    FOREACH(site, sites, n_sites)
         claims[n_claims++] = (struct claim){ site->post->domain, post_place_id(site->post, aggregate), site };
     for (size_t i = 0; i < n_old; i++) {
         const struct domain *heir = heir_of(&old->rows[i], old, ledger, binding);
@@ -95,7 +95,7 @@ int ledger_init(struct ledger *ledger, const struct binding *binding, enum aggre
     qsort(claims, n_claims, sizeof(*claims), compare_claims);
 
     struct row *row = NULL;
-    for (const struct claim *claim = claims; claim < claims + n_claims; claim++) {
+    FOREACH(claim, claims, n_claims) {
         if (!row || row->domain != claim->domain || row->id != claim->id) {
             row = &ledger->rows[ledger->n_rows++];
             row->sites = by_row;
@@ -113,9 +113,8 @@ int ledger_init(struct ledger *ledger, const struct binding *binding, enum aggre
 
 static const struct series *find_series(const struct domain *domain, const struct series *wanted)
 {
-    for (const struct topic *topic = domain->topics; topic < domain->topics + domain->n_topics; topic++) {
-        for (const struct series *series = topic->series; series < topic->series + topic->n_series;
-             series++) {
+    FOREACH(topic, domain->topics, domain->n_topics) {
+        FOREACH(series, topic->series, topic->n_series) {
             if (labels_equal(&series->labels, &wanted->labels) &&
                 strcmp(series->family->name, wanted->family->name) == 0)
                 return series;
@@ -135,7 +134,7 @@ static void copy_column(struct succession rows, bool running, size_t to, size_t 
 {
     struct row *row = rows.rows;
 
-    for (const struct row *old = rows.old_rows; old < rows.old_rows + rows.n_old_rows; old++) {
+    FOREACH(old, rows.old_rows, rows.n_old_rows) {
         while (row->id != old->id)
             row++;
         (running ? row->running : row->series)[to] = (running ? old->running : old->series)[from];
@@ -146,9 +145,8 @@ static void inherit_domain(struct succession rows)
 {
     const struct domain *domain = rows.rows->domain, *old = rows.old_rows->domain;
 
-    for (const struct topic *topic = domain->topics; topic < domain->topics + domain->n_topics; topic++) {
-        for (const struct series *series = topic->series; series < topic->series + topic->n_series;
-             series++) {
+    FOREACH(topic, domain->topics, domain->n_topics) {
+        FOREACH(series, topic->series, topic->n_series) {
             const struct series *namesake = find_series(old, series);
             if (namesake)
                 copy_column(rows, false, series->index, namesake->index);
@@ -179,7 +177,7 @@ void ledger_inherit(struct ledger *ledger, const struct ledger *old)
 
 static void book_topic(struct row *row, const struct topic *topic, const double *counts, double ns)
 {
-    for (const struct series *series = topic->series; series < topic->series + topic->n_series; series++) {
+    FOREACH(series, topic->series, topic->n_series) {
         struct total *total = &row->series[series->index];
         double amount = 0;
 

@@ -173,8 +173,7 @@ static void add_row(struct report *report, const struct row *row)
 
         if (!row_measures(row, i))
             continue;
-        for (const struct series *series = topic->series; series < topic->series + topic->n_series;
-             series++) {
+        FOREACH(series, topic->series, topic->n_series) {
             if (series->family->type == METRIC_COUNTER)
                 samples_add(&report->samples, series->family, &row->place, &series->labels,
                             total_shown(&row->series[series->index]));
@@ -197,7 +196,7 @@ static void measure_coverage(struct group_status *status, const struct engine *e
 {
     double sum = 0, n = 0;
 
-    for (const struct site *site = engine->sites; site < engine->sites + engine->n_sites; site++) {
+    FOREACH(site, engine->sites, engine->n_sites) {
         if (site->post->domain == domain && site_has_coverage(site, group)) {
             sum += window_coverage(&site->window, &group->counters);
             n++;

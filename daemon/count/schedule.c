@@ -158,7 +158,7 @@ void engine_tick(struct engine *engine, uint64_t now_ns)
         visit |= VISIT_SWEEP;
         cohort->swept_ns = now_ns;
     }
-    for (struct site *site = cohort->sites; site < cohort->sites + cohort->n_sites; site++) {
+    FOREACH(site, cohort->sites, cohort->n_sites) {
         if (!is_working(site))
             continue;
         tick_site(engine, site, visit, now_ns);

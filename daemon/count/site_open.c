@@ -128,8 +128,7 @@ static void open_other_groups(struct site *site)
     const struct opening *leader = NULL;
     struct group *last = NULL;
 
-    for (const struct opening *opening = post->openings; opening < post->openings + post->n_openings;
-         opening++) {
+    FOREACH(opening, post->openings, post->n_openings) {
         if (counter_is_core(&post->domain->counters[opening->counter]))
             continue;
         if (opening->cpu < 0) {

@@ -72,7 +72,7 @@ static void let_time_pass(struct site *site, uint64_t now_ns)
     const struct stretch stretch = measure_stretch(site, verdict, wall_ns);
     site->visited_ns += wall_ns;
     site->unsettled_ns += stretch.ns;
-    for (struct group *group = site->groups; group < site->groups + site->n_groups; group++) {
+    FOREACH(group, site->groups, site->n_groups) {
         if (group == site->anchors) {
             group_advance(group, (struct stretch){ stretch.ns, stretch.ns, stretch.ns }, 0);
             continue;
@@ -166,7 +166,7 @@ void site_set_kernel_rotates(struct site *site, bool kernel_rotates)
 
 static void switch_core_groups(struct site *site, int (*action)(int leader_fd))
 {
-    for (const struct group *group = site->groups; group < site->groups + site->n_groups; group++) {
+    FOREACH(group, site->groups, site->n_groups) {
         if (group->enabled && counter_is_core(group->members[0].counter) && action(group->members[0].fd) < 0)
             site->dead = true;
     }

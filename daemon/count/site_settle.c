@@ -48,7 +48,7 @@ static bool breakdown_is_plausible(const struct site *site, const struct topic *
 
     if (!domain->anchored || counts[domain->instructions] < fmax(1e6, 0.1 * counts[domain->cycles]))
         return true;
-    for (const struct series *series = topic->series; series < topic->series + topic->n_series; series++) {
+    FOREACH(series, topic->series, topic->n_series) {
         double retiring = 0;
 
         if (series->family->companion_kind == COMPANION_SHARE &&

@@ -241,7 +241,7 @@ static int use_alias_of_pmu(struct resolution *r, const char *name)
 /* Finds the one bare term that is no field, and so has to be an event's name. */
 static int use_name_among_terms(struct resolution *r)
 {
-    for (const struct term *term = r->spec.terms; term < r->spec.terms + r->spec.n_terms; term++) {
+    FOREACH(term, r->spec.terms, r->spec.n_terms) {
         if (term->value || term_is_field(r->event.pmu, term->key))
             continue;
         if (r->name_term)
@@ -292,7 +292,7 @@ static int apply_terms(struct resolution *r)
 {
     bool has_response = false;
 
-    for (const struct term *term = r->spec.terms; term < r->spec.terms + r->spec.n_terms; term++) {
+    FOREACH(term, r->spec.terms, r->spec.n_terms) {
         int result = term == r->name_term ? 0 : term_apply(r->core, term, &r->event, r->err);
         if (result < 0)
             return result;

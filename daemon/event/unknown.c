@@ -68,7 +68,7 @@ static void offer_local_names(const struct resolver *resolver, const struct core
         suggestions_offer(near, core->catalog.events[i].name);
     NAME_SECTION_FOREACH(name, core->section)
         suggestions_offer(near, name);
-    for (const struct pmu *pmu = machine->pmus; pmu && pmu < machine->pmus + machine->n_pmus; pmu++) {
+    FOREACH(pmu, machine->pmus, machine->n_pmus) {
         for (size_t i = 0; (pmu->kind != PMU_CORE || pmu == core->pmu) && i < pmu->n_aliases; i++)
             suggestions_offer(near, pmu->aliases[i].name);
     }

@@ -301,7 +301,7 @@ int layout_plan(struct layout *layout, const struct resolver *resolver, const st
             layout->of[i] = (struct placement){ packer.reasons[i], TURN_ALWAYS };
         layout->n_turns = 0;
         layout->witness = packer.trial.witness;
-        for (const struct cluster *turn = plan.turns; turn && turn < plan.turns + plan.n_turns; turn++) {
+        FOREACH(turn, plan.turns, plan.n_turns) {
             for (size_t i = 0; i < turn->batch.n; i++)
                 layout->of[turn->batch.items[i]].turn = (int)layout->n_turns;
             layout->n_turns += turn->batch.n > 0;

@@ -106,9 +106,11 @@ static int select_sockets(struct selector *selector, const struct domain *domain
                 return r;
         }
     }
-    for (struct post *post = selection->posts + selection->n_cpus;
-         post < selection->posts + selection->n_posts; post++)
+    for (size_t i = selection->n_cpus; i < selection->n_posts; i++) {
+        struct post *post = &selection->posts[i];
+
         qsort(post->openings, post->n_openings, sizeof(*post->openings), compare_openings);
+    }
     return 0;
 }
 

@@ -156,14 +156,14 @@ struct client *clients_make_room(struct server *server)
     struct client *place = NULL, *victim = NULL;
     size_t n_live = 0;
 
-    for (struct client *client = server->clients; client < server->clients + CLIENT_PLACES; client++) {
+    FOREACH(client, server->clients, CLIENT_PLACES) {
         place = !place && client->state == CLIENT_NONE ? client : place;
         n_live += is_live(client);
     }
     server->was_crowded |= n_live > CROWD;
     if (n_live < MAX_CLIENTS)
         return place;
-    for (struct client *client = server->clients; client < server->clients + CLIENT_PLACES; client++) {
+    FOREACH(client, server->clients, CLIENT_PLACES) {
         if (is_live(client) && (!victim || client->since_us < victim->since_us) &&
             may_be_displaced(client, now_us))
             victim = client;
@@ -192,7 +192,7 @@ uint64_t clients_enforce_deadlines(struct server *server)
     uint64_t next_us = UINT64_MAX;
     size_t n_slow = 0, n_present = 0;
 
-    for (struct client *client = server->clients; client < server->clients + CLIENT_PLACES; client++) {
+    FOREACH(client, server->clients, CLIENT_PLACES) {
         n_present += client->state != CLIENT_NONE;
         if (!is_live(client))
             continue;

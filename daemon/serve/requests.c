@@ -117,7 +117,7 @@ bool requests_check_passwords(struct server *server)
     struct client *next = NULL;
     bool resumed = false;
 
-    for (struct client *client = server->clients; client < server->clients + CLIENT_PLACES; client++) {
+    FOREACH(client, server->clients, CLIENT_PLACES) {
         if (client->state != CLIENT_SUSPENDED || server->passwords.checking)
             continue;
         if (verdict_on(client) != PASSWORD_UNKNOWN) {

@@ -205,7 +205,7 @@ void server_set_web_config(struct server *server, struct web_config *web)
     web_config_free(server->web);
     server->web = web;
     routes_forget_replies(&server->routes);
-    for (struct client *client = server->clients; client < server->clients + CLIENT_PLACES; client++) {
+    FOREACH(client, server->clients, CLIENT_PLACES) {
         if (client->web && client->state == CLIENT_IDLE)
             client_drop(client);
     }

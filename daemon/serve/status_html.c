@@ -42,8 +42,7 @@ static void add_unavailable(const struct snapshot *snapshot, struct buffer *out)
     const char *heading = "<h2>Not measured</h2>\n<table class=list id=unavailable>"
                           "<tr><th>metric<th>reason<th>why<th>fix\n";
 
-    for (const struct metric_status *metric = snapshot->metrics;
-         metric < snapshot->metrics + snapshot->n_metrics; metric++) {
+    FOREACH(metric, snapshot->metrics, snapshot->n_metrics) {
         if (metric->reason == REASON_OK)
             continue;
         buffer_printf(out, "%s<tr><td>", heading);
@@ -65,8 +64,7 @@ static void add_plan(const struct snapshot *snapshot, struct buffer *out)
     if (snapshot->n_groups == 0)
         return;
     buffer_add(out, "<h2>Plan</h2>\n<table class=list id=plan><tr><th>group<th>coverage<th>events\n");
-    for (const struct group_status *group = snapshot->groups; group < snapshot->groups + snapshot->n_groups;
-         group++) {
+    FOREACH(group, snapshot->groups, snapshot->n_groups) {
         buffer_add(out, "<tr><td>");
         escape_append(out, group->name, ESCAPE_HTML);
         if (group->core_type)

@@ -36,8 +36,7 @@ static void add_plan(const struct snapshot *snapshot, struct buffer *out)
     }
     if (snapshot->n_groups > 0)
         buffer_printf(out, "\n%-*s  coverage  events\n", width, "group");
-    for (const struct group_status *group = snapshot->groups; group < snapshot->groups + snapshot->n_groups;
-         group++) {
+    FOREACH(group, snapshot->groups, snapshot->n_groups) {
         CLEANUP(buffer_release) struct buffer name = { 0 };
         const int padding = width - group_name(group, &name);
 
@@ -53,8 +52,7 @@ static void add_unavailable(const struct snapshot *snapshot, struct buffer *out)
 {
     const char *heading = "\nNot measured\n";
 
-    for (const struct metric_status *metric = snapshot->metrics;
-         metric < snapshot->metrics + snapshot->n_metrics; metric++) {
+    FOREACH(metric, snapshot->metrics, snapshot->n_metrics) {
         if (metric->reason == REASON_OK)
             continue;
         buffer_printf(out, "%s  ", heading);
@@ -103,7 +101,7 @@ static void add_rows(const struct snapshot *snapshot, const struct status_rows *
         if (rows->has_share[i])
             buffer_printf(out, "  %s", status_categories[i].title);
     }
-    for (const struct status_row *row = rows->rows; row < rows->rows + rows->n; row++) {
+    FOREACH(row, rows->rows, rows->n) {
         buffer_printf(out, "\n%-*s  ", width, status_row_name(row, text));
         if (isnan(row->ipc))
             buffer_printf(out, "%5s", "-");

@@ -19,7 +19,7 @@ static int read_pairs(struct arena *arena, const struct tree_node *map, const ch
     *ret = ARENA_NEW(arena, struct web_pair, map->n);
     if (!*ret)
         return error_oom(err);
-    for (const struct tree_pair *pair = map->pairs; pair < map->pairs + map->n; pair++) {
+    FOREACH(pair, map->pairs, map->n) {
         if ((r = check(pair, err)) < 0)
             return r;
         (*ret)[(*ret_n)++] = (struct web_pair){ pair->key->text, pair->value->text };

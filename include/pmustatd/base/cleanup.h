@@ -4,6 +4,9 @@
 #include <unistd.h>
 
 #define ARRAY_LEN(array) (sizeof(array) / sizeof((array)[0]))
+/* Points `item` at each of `n` items. An empty array may be NULL, to which C does not let one add even 0. */
+#define FOREACH(item, items, n) /* NOLINTNEXTLINE(bugprone-macro-parentheses): a declarator */               \
+    for (__typeof__(&*(items)) item = (items); (item) && (item) < (items) + (n); (item)++)
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
 #define CLEANUP(function) __attribute__((cleanup(function)))
