@@ -270,7 +270,10 @@ static int use_pmu_and_terms(struct resolution *r)
     /* "cpu" is the core PMU on every machine, so that one config serves a fleet. */
     if (strcasecmp(head, "cpu") != 0)
         pmu = find_pmu(machine, head, &r->event.all_boxes);
-    if (!pmu && (name_is_known_anywhere(r->resolver, head) || common_alias_find(head) || strchr(head, '.')))
+    /* The presets name these PMUs, and start-up should not page in the names of every other CPU. */
+    const bool is_pmu_name = strncmp(head, "uncore_", strlen("uncore_")) == 0 || strcmp(head, "power") == 0;
+    if (!pmu && !is_pmu_name &&
+        (name_is_known_anywhere(r->resolver, head) || common_alias_find(head) || strchr(head, '.')))
         return use_name(r, head); /* perf's cycles/name=x/ */
     if (!pmu) {
         struct suggestions near = { .word = head };

@@ -101,12 +101,17 @@ const struct name_section *name_section_find(const struct known_cpu *cpu, const 
     return NULL;
 }
 
+static const char *end_of_line(const char *name)
+{
+    return strchrnul(name + strlen(name) + 1, '\n') + 1;
+}
+
 const char *name_section_next(const struct name_section *section, const char *name)
 {
     if (!section)
         return NULL;
     const char *first = name_text + section->offset;
-    const char *next = name ? strchrnul(name + strlen(name) + 1, '\n') + 1 : first;
+    const char *next = name ? end_of_line(name) : first;
     return next < first + section->length ? next : NULL;
 }
 
@@ -123,11 +128,20 @@ struct named_event name_section_decode(const char *name)
 
 bool name_section_lookup(const struct name_section *section, const char *name, struct named_event *ret)
 {
-    NAME_SECTION_FOREACH(candidate, section) {
-        if (strcasecmp(candidate, name) == 0) {
-            *ret = name_section_decode(candidate);
+    if (!section)
+        return false;
+    for (const char *low = name_text + section->offset, *high = low + section->length; low < high;) {
+        const char *before = memrchr(low, '\n', (size_t)(high - low) / 2), *line = before ? before + 1 : low;
+        const int order = strcasecmp(name, line);
+
+        if (order == 0) {
+            *ret = name_section_decode(line);
             return true;
         }
+        if (order < 0)
+            high = line;
+        else
+            low = end_of_line(line);
     }
     return false;
 }

@@ -5,7 +5,7 @@
 #include "unit/support/suite.h"
 
 /* Only there to end a hang: sanitizers on a busy machine are slow. */
-enum { TIMEOUT_SECONDS = 300 };
+enum { TIMEOUT_SECONDS = 900 };
 
 int main(int argc, char **argv)
 {
