@@ -14,3 +14,4 @@ if(PMUSTATD_BPF)
 endif()
 
 add_executable(bench_switches switches.c)
+target_link_libraries(bench_switches PRIVATE m)

@@ -11,7 +11,7 @@ from harness import BINARY, Daemon, run
 from .report import QUICK, print_table, spread
 
 PROGRAMS = BINARY.parent / "tests/bench"
-ROUNDS, SECONDS, SIZES = (1, 0.05, [2]) if QUICK else (7, 0.5, [1, 100, 1000])
+ROUNDS, SECONDS, SIZES = (1, 0.05, [2]) if QUICK else (9, 1, [1, 100, 1000])
 # With their numbers in perf_sw_ids. They stand in for a PMU's, which this host may lack.
 EVENTS = {"page-faults": 2, "context-switches": 3, "cpu-migrations": 4, "minor-faults": 5, "major-faults": 6,
           "alignment-faults": 7, "emulation-faults": 8, "cgroup-switches": 11}

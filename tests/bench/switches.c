@@ -1,5 +1,6 @@
 /* bench_switches SECONDS CGROUP...: passes a byte round a ring of processes on CPU 0, one in each cgroup,
  * and prints the nanoseconds for each context switch. The parent closes the ring from where it is. */
+#include <math.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -44,6 +45,17 @@ static double seconds_per_round(int to, int from, double seconds)
     return elapsed / (double)n_rounds;
 }
 
+/* Other work on the machine only ever slows a batch. */
+static double fastest_batch(int to, int from, double seconds)
+{
+    enum { N_BATCHES = 20 };
+    double fastest = INFINITY;
+
+    for (int i = 0; i < N_BATCHES; i++)
+        fastest = fmin(fastest, seconds_per_round(to, from, seconds / N_BATCHES));
+    return fastest;
+}
+
 int main(int argc, char **argv)
 {
     int first[2], next[2];
@@ -67,7 +79,7 @@ int main(int argc, char **argv)
     }
     /* The first round waits for every process to join its cgroup. */
     (void)seconds_per_round(first[1], from, 0);
-    (void)printf("%.0f\n", 1e9 * seconds_per_round(first[1], from, strtod(argv[1], NULL)) / (argc - 1));
+    (void)printf("%.0f\n", 1e9 * fastest_batch(first[1], from, strtod(argv[1], NULL)) / (argc - 1));
     (void)close(first[1]);
     while (wait(NULL) > 0)
         continue;
