@@ -69,10 +69,12 @@ static int report_syntax(const struct loader *loader)
         return error_at(loader->err, -EINVAL, locate_byte(loader, parser->problem_offset),
                         "%s; save the file as plain UTF-8 text", parser->problem);
 
-    const char *fix = line_has_tab(loader, parser->problem_mark.line)
-                          ? "indent with spaces, not tabs"
-                          : "check the indentation, and put a value that holds any of [ ] { } , : # * \" "
-                            "whole in single quotes";
+    const char *fix = "check the indentation, and put a value that holds any of [ ] { } , : # * \" whole in "
+                      "single quotes";
+    if (line_has_tab(loader, parser->problem_mark.line))
+        fix = "indent with spaces, not tabs";
+    else if (memmem(loader->text, loader->length, "\u00a0", strlen("\u00a0")))
+        fix = "the file holds no-break spaces, as text from a web page does; replace them with plain ones";
     if (!parser->context)
         return error_at(loader->err, -EINVAL, locate(loader, parser->problem_mark), "bad YAML: %s; %s",
                         parser->problem, fix);

@@ -47,6 +47,7 @@ def group(events):
     (metric("cycles") + "  - name: m\n    expr: instructions\n", "4:11", ["'m'"]),
     (metric("cycles / instructions") + "    type: counter\n", "3:11", ["counter"]),
     ("groups:\n\t- name: g\n", "2:1", ["tab"]),
+    ("groups:\n  - name:\u00a0g\n    events: [cycles]\n", "3:11", ["no-break"]),
 ], ids=lambda value: repr(value)[:40])
 def test_a_bad_config_gives_the_place_the_value_and_the_fix(check, text, place, words):
     message = check(text, status=1).stderr
