@@ -13,11 +13,11 @@
 #define WINDOW_NS (10 * NS_PER_SEC)
 
 enum { N_WINDOWS = 12 }; /* after one to settle in */
-enum kind { STEADY, PERIODIC, RANDOM, RAMP, MOSTLY_IDLE, HIDDEN };
+enum kind { STEADY, PERIODIC, RANDOM, RAMP, MOSTLY_IDLE, LOOSE, HIDDEN };
 enum estimator { OURS, KERNEL, PERF_STAT, FIXED, N_ESTIMATORS };
 
-static const char *const kinds[] = { "steady", "periodic",    "random phases",
-                                     "ramp",   "mostly idle", "hidden phases" };
+static const char *const kinds[] = { "steady",      "periodic",     "random phases", "ramp",
+                                     "mostly idle", "loose phases", "hidden phases" };
 static const char *const estimators[] = { "ours", "kernel", "perf stat", "fixed slices" };
 
 /* With two, two and four turns. */
@@ -37,7 +37,8 @@ static const struct workload {
     { STEADY, 0 },     { PERIODIC, 10 },  { PERIODIC, 16 },   { PERIODIC, 48 },   { PERIODIC, 100 },
     { PERIODIC, 200 }, { PERIODIC, 400 }, { PERIODIC, 1000 }, { PERIODIC, 3000 }, { PERIODIC, 10000 },
     { RANDOM, 30 },    { RANDOM, 300 },   { RANDOM, 3000 },   { RAMP, 30000 },    { MOSTLY_IDLE, 0 },
-    { HIDDEN, 10 },    { HIDDEN, 100 },   { HIDDEN, 1000 },
+    { LOOSE, 30 },     { LOOSE, 300 },    { LOOSE, 3000 },    { HIDDEN, 10 },     { HIDDEN, 100 },
+    { HIDDEN, 1000 },
 };
 
 static const struct sim_workload *make_workload(struct workload workload, uint64_t seed)
@@ -53,6 +54,8 @@ static const struct sim_workload *make_workload(struct workload workload, uint64
         return sim_ramp(ns);
     case MOSTLY_IDLE:
         return sim_mostly_idle(seed);
+    case LOOSE:
+        return sim_loose_phases(ns, seed);
     case HIDDEN:
         return sim_hidden_phases(ns, seed);
     default:

@@ -63,6 +63,8 @@ const struct sim_workload *sim_idle(void);
 const struct sim_workload *sim_periodic(uint64_t period_ns, double duty);
 /* Cycles and instructions explain each phase's FLOPS to within 5%. */
 const struct sim_workload *sim_random_phases(uint64_t mean_ns, uint64_t seed);
+/* Likewise, but only to within 20%: about where the kernel is given the rotation. */
+const struct sim_workload *sim_loose_phases(uint64_t mean_ns, uint64_t seed);
 /* From nearly idle to fully busy in `ns`. */
 const struct sim_workload *sim_ramp(uint64_t ns);
 /* Bursts of about 20 ms, about once a second. */

@@ -77,7 +77,7 @@ static uint64_t random_length_ns(uint64_t *state, uint64_t mean_ns)
     return 1 + (uint64_t)(-log(1 - random_between(state, 0, 1)) * (double)mean_ns);
 }
 
-const struct sim_workload *sim_random_phases(uint64_t mean_ns, uint64_t seed)
+static const struct sim_workload *random_phases(uint64_t mean_ns, double unexplained, uint64_t seed)
 {
     struct sim_workload *workload = workload_new(N_RANDOM_PHASES, true);
 
@@ -86,10 +86,20 @@ const struct sim_workload *sim_random_phases(uint64_t mean_ns, uint64_t seed)
 
         phase.busy = random_between(&seed, 0.1, 1);
         phase.ipc = random_between(&seed, 0.3, 1.5);
-        phase.flops = (2 * phase.ipc - 0.55) * random_between(&seed, 0.95, 1.05);
+        phase.flops = (2 * phase.ipc - 0.55) * random_between(&seed, 1 - unexplained, 1 + unexplained);
         add_phase(workload, phase);
     }
     return workload;
+}
+
+const struct sim_workload *sim_random_phases(uint64_t mean_ns, uint64_t seed)
+{
+    return random_phases(mean_ns, 0.05, seed);
+}
+
+const struct sim_workload *sim_loose_phases(uint64_t mean_ns, uint64_t seed)
+{
+    return random_phases(mean_ns, 0.2, seed);
 }
 
 const struct sim_workload *sim_ramp(uint64_t ns)
