@@ -72,8 +72,9 @@ enum group_verdict group_read(struct group *group)
             member->increase <= INT64_MAX &&
             (double)member->increase <= member->max_per_ns * (double)(group->new_running_ns + NS_PER_MSEC);
     }
-    if (!plausible || !topdown_is_plausible(group))
+    if (!plausible)
         return GROUP_REJECTED;
+    group->bad_topdown |= !topdown_is_plausible(group);
     if (group->shares_counters &&
         (double)group->new_running_ns <= MIN_RUNNING_SHARE * (double)group->new_enabled_ns)
         return GROUP_SILENT;
@@ -188,8 +189,11 @@ void group_hand_over(struct group *group, struct amount *amounts, enum reason *r
             scale * scale * (member->settled.variance + advance.variance - member->advanced.variance);
         amount->running_ns += member->settled.running_ns;
         reasons[member->index] = reason_worst(reasons[member->index], reason);
+        if (group->bad_topdown && member->counter->event.role == EVENT_TOPDOWN_METRIC)
+            reasons[member->index] = reason_worst(reasons[member->index], REASON_IMPLAUSIBLE);
         member->settled = (struct amount){ 0 };
         member->advanced = advance;
     }
     group->worst_health = group->health;
+    group->bad_topdown = false;
 }

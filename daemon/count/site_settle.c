@@ -85,8 +85,10 @@ double site_settle(struct site *site, struct amount *amounts, double *counts)
     site->unsettled_ns = 0;
     memset(amounts, 0, domain->n_counters * sizeof(*amounts));
     memcpy(site->reasons, site->open_reasons, domain->n_counters * sizeof(*site->reasons));
-    for (size_t i = 0; i < site->n_groups; i++)
-        group_hand_over(&site->groups[i], amounts, site->reasons);
+    FOREACH(group, site->groups, site->n_groups) {
+        site->family->n_rejected += group->bad_topdown;
+        group_hand_over(group, amounts, site->reasons);
+    }
     if (site->post->cpu < 0) {
         /* The boxes of a socket run side by side, so their times are averaged. */
         memset(counts, 0, domain->n_counters * sizeof(*counts));

@@ -209,7 +209,7 @@ static uint64_t read_event(struct sim_event *event, double new_slots)
 
     if (!is_metric(event)) {
         event->count = count > event->count ? count : event->count; /* rounding must not make it fall */
-    } else if (new_slots > 0) {
+    } else if (new_slots > 0 && !sim.host.blank_topdown) {
         /* PERF_METRICS holds an 8-bit fraction of the slots. */
         event->count += new_slots * round(255 * fmax(count - event->exact, 0) / new_slots) / 255;
         event->exact = count;

@@ -28,10 +28,11 @@ struct sim_host {
     bool smt;                    /* ignored where the CPU has none */
     const char *offline, *isolated, *nohz_full;
 
-    bool watchdog; /* pins a cycles event on every CPU */
-    bool uncore;   /* the power PMU and four memory controllers on each socket */
-    bool guest;    /* as under KVM: no slots counter, no top-down metrics, no AnyThread */
-    bool no_pmu;   /* no core PMU at all */
+    bool watchdog;      /* pins a cycles event on every CPU */
+    bool uncore;        /* the power PMU and four memory controllers on each socket */
+    bool guest;         /* as under KVM: no slots counter, no top-down metrics, no AnyThread */
+    bool blank_topdown; /* the top-down register is offered, and stays 0 */
+    bool no_pmu;        /* no core PMU at all */
 
     uint64_t fd_soft_limit, fd_hard_limit; /* 1024 and 524288 */
     uint64_t remote_call_ns;               /* by how much each cross-CPU interrupt moves the clock */

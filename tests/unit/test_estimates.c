@@ -5,6 +5,8 @@
 #include "unit/support/allocations.h"
 #include "unit/support/judge.h"
 
+#define DOUBLE_FLOPS "pmu_flops_total cpu=0 precision=double"
+
 START_TEST(power10_rotates_its_four_flop_events_through_one_counter)
 {
     sim_boot(&(struct sim_host){ .cpu = "power10" });
@@ -128,11 +130,65 @@ START_TEST(a_rare_burst_is_estimated_in_full_from_its_start)
     drive_for(monitor, burst_ns - SECONDS(0.05) - kernel_now_ns());
 
     for (int i = 0; i < 10; i++) {
-        assert_near(measured_over_true(monitor, "pmu_flops_total cpu=0 precision=double", 0, SIM_FLOPS_DOUBLE,
-                                       SECONDS(10)),
-                    1, 0.005);
+        assert_near(measured_over_true(monitor, DOUBLE_FLOPS, 0, SIM_FLOPS_DOUBLE, SECONDS(10)), 1, 0.005);
         drive_for(monitor, SECONDS(9.9));
     }
+}
+END_TEST
+
+/* The anchors see nothing of these phases, and fixed turns would meet the same one every time. */
+START_TEST(rotation_does_not_lock_on_to_a_job_in_step_with_the_slice)
+{
+    const struct sim_phase phases[] = { { SECONDS(0.1), 1, 1, 2 }, { SECONDS(0.1), 1, 1, 0 } };
+
+    sim_boot(&(struct sim_host){ .n_cpus = 1, .seed = (uint64_t)_i });
+    START_MONITOR(monitor, "{presets: [flops], adaptive: false}");
+    sim_run(0, sim_phases(phases, ARRAY_LEN(phases)));
+
+    assert_near(measured_over_true(monitor, DOUBLE_FLOPS, 0, SIM_FLOPS_DOUBLE, SECONDS(600)), 1, 0.1);
+}
+END_TEST
+
+/* Most scrapes come in a gap, and book an estimate that later turns out too high or too low. */
+START_TEST(scraping_often_does_not_change_a_total)
+{
+    double totals[2];
+
+    for (size_t i = 0; i < 2; i++) {
+        sim_boot(&(struct sim_host){ .n_cpus = 1 });
+        sim_run(0, sim_hidden_phases(SECONDS(0.3), 1));
+        START_MONITOR(monitor, "{presets: [flops], adaptive: false}");
+        for (int step = 0; step < 3000; step++) {
+            drive_for(monitor, SECONDS(0.1));
+            if (i == 1)
+                (void)monitor_snapshot(monitor);
+        }
+        totals[i] = drive_value(monitor, DOUBLE_FLOPS);
+    }
+    assert_near(totals[1], totals[0], 0.005);
+}
+END_TEST
+
+START_TEST(the_served_error_is_neither_too_low_nor_too_high)
+{
+    double real = 0, served = 0;
+    int n_within = 0;
+
+    sim_boot(&(struct sim_host){ .n_cpus = 1 });
+    sim_run(0, _i ? sim_hidden_phases(SECONDS(0.1), 1) : sim_loose_phases(SECONDS(0.03), 1));
+    START_MONITOR(monitor, "presets: [flops]");
+    drive_for(monitor, SECONDS(10));
+    for (int i = 0; i < 100; i++) {
+        const double off =
+            fabs(measured_over_true(monitor, DOUBLE_FLOPS, 0, SIM_FLOPS_DOUBLE, SECONDS(10)) - 1);
+        const double error = drive_value(monitor, "pmu_estimate_error_ratio metric=flops");
+
+        n_within += off <= 2 * error;
+        real += off;
+        served += error;
+    }
+    ck_assert_int_ge(n_within, 90);
+    ck_assert_double_le(served, 6 * real);
 }
 END_TEST
 
@@ -233,6 +289,9 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, an_idle_cpu_has_counters_and_no_ratio);
     tcase_add_loop_test(tests, an_interval_without_a_turn_gives_no_spike, 0, 3);
     tcase_add_loop_test(tests, a_rare_burst_is_estimated_in_full_from_its_start, 0, 3);
+    tcase_add_loop_test(tests, rotation_does_not_lock_on_to_a_job_in_step_with_the_slice, 0, 2);
+    tcase_add_test(tests, scraping_often_does_not_change_a_total);
+    tcase_add_loop_test(tests, the_served_error_is_neither_too_low_nor_too_high, 0, 2);
     tcase_add_loop_test(tests, a_tick_allocates_nothing_and_makes_few_calls, 0, 2);
     tcase_add_test(tests, scrapes_share_one_sweep_for_each_slice);
     tcase_add_loop_test(tests, a_place_is_the_sum_of_its_cpus, 0, ARRAY_LEN(levels));

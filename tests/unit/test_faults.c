@@ -30,6 +30,22 @@ START_TEST(a_cpu_that_returns_counts_within_two_seconds)
 }
 END_TEST
 
+/* Hotplug leaves such a group its size, so only its clock shows that it is gone. */
+START_TEST(a_group_of_one_event_counts_again_too)
+{
+    sim_boot(&(struct sim_host){ 0 });
+    START_MONITOR(monitor, "{presets: [], groups: [{name: g, events: [page-faults]}]}");
+    drive_for(monitor, SECONDS(5));
+    sim_set_online(2, false);
+    sim_set_online(2, true);
+    drive_for(monitor, SECONDS(4));
+
+    const double before = drive_value(monitor, "pmu_events_total cpu=2");
+    drive_for(monitor, SECONDS(1));
+    ck_assert_double_gt(drive_value(monitor, "pmu_events_total cpu=2"), before);
+}
+END_TEST
+
 START_TEST(cpus_keep_the_kernels_numbers_and_a_late_one_is_found)
 {
     sim_boot(&(struct sim_host){ .cpus = "0-1,8,100", .offline = "8" });
@@ -136,6 +152,19 @@ START_TEST(a_pmu_that_runs_and_counts_nothing_is_not_believed)
 }
 END_TEST
 
+START_TEST(a_blank_topdown_register_is_not_believed)
+{
+    sim_boot(&(struct sim_host){ .blank_topdown = true });
+    START_MONITOR(monitor, "presets: [ipc, topdown]");
+    drive_for(monitor, SECONDS(3));
+
+    ck_assert_str_eq(drive_reason(monitor, "topdown"), "implausible");
+    ck_assert_str_eq(drive_reason(monitor, "ipc"), "ok");
+    ck_assert_uint_eq(drive_count(monitor, "pmu_topdown_ratio"), 0);
+    ck_assert_double_gt(drive_value(monitor, "pmu_rejected_readings_total"), 0);
+}
+END_TEST
+
 START_TEST(an_impossible_delta_is_withheld_and_counted)
 {
     CLEANUP(history_release) struct history history = { 0 };
@@ -232,12 +261,14 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_cpu_that_returns_counts_within_two_seconds, 0, 4);
+    tcase_add_test(tests, a_group_of_one_event_counts_again_too);
     tcase_add_test(tests, cpus_keep_the_kernels_numbers_and_a_late_one_is_found);
     tcase_add_test(tests, nothing_is_estimated_across_a_suspend);
     tcase_add_test(tests, isolated_cpus_are_never_touched);
     tcase_add_test(tests, beside_perf_stat_coverage_drops_and_estimates_hold);
     tcase_add_loop_test(tests, pinned_counters_split_the_groups_or_starve_them, 0, 3);
     tcase_add_loop_test(tests, a_pmu_that_runs_and_counts_nothing_is_not_believed, 0, 2);
+    tcase_add_test(tests, a_blank_topdown_register_is_not_believed);
     tcase_add_loop_test(tests, an_impossible_delta_is_withheld_and_counted, 0, 2);
     tcase_add_loop_test(tests, the_soft_limit_on_fds_is_raised_and_the_hard_one_reported, 0, 2);
     tcase_add_loop_test(tests, no_pmu_and_no_permission_are_told_apart, 0, 2);

@@ -40,6 +40,7 @@ struct group {
     uint64_t starved_ns;              /* enabled without running, since the last sample */
     bool in_doubt;                    /* it may be losing its counters, so read it again soon */
     bool was_partial, tainted;
+    bool bad_topdown; /* since the last hand-over; the rest of the group is still good */
 };
 
 enum group_verdict {
