@@ -9,6 +9,7 @@ groups:
     rules:
       # 1 for each metric that a host has measured throughout the last minute. A rate across a pause or a
       # restart would be too low, so each rate below is multiplied by this. That also names the CPU.
+      # A gap may fall between two scrapes. One under half a second, such as a reload's, is let pass.
       - record: instance_metric:pmu_measured:min1m
         expr: |
           max without (reason) (
@@ -17,6 +18,8 @@ groups:
               pmu_metric_available offset 1m == 1
             unless ignoring (reason)
               min_over_time(pmu_metric_available[1m]) == 0
+            unless ignoring (reason)
+              increase(pmu_metric_unavailable_seconds_total[1m]) > 0.5
           )
           * on (job, instance) group_left (microarchitecture, model_name)
           topk by (job, instance) (1, pmu_cpu_info)

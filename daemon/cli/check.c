@@ -130,9 +130,22 @@ static int add_domain(struct buffer *out, const struct binding *binding, const s
     return 0;
 }
 
+static void add_cgroups(struct buffer *out, const struct config_cgroups *cgroups)
+{
+    if (!cgroups->enabled)
+        return;
+    buffer_printf(out, "\nEach of up to %u cgroups: %d more series, for these patterns\n", cgroups->limit,
+                  1 + 2 * cgroups->ipc + cgroups->flops);
+    FOREACH(pattern, cgroups->include, cgroups->n_include) {
+        buffer_add(out, "  ");
+        add_text(out, pattern->text);
+        buffer_add(out, "\n");
+    }
+}
+
 /* `engine` is NULL for a CPU that is not this host's. */
-static int add_plan(struct buffer *out, const struct target *target, const struct binding *binding,
-                    const struct engine *engine)
+static int add_plan(struct buffer *out, const struct target *target, const struct config *config,
+                    const struct binding *binding, const struct engine *engine)
 {
     size_t n_host_series = 0;
 
@@ -149,6 +162,7 @@ static int add_plan(struct buffer *out, const struct target *target, const struc
     for (size_t i = 0; i < binding->n_omissions; i++)
         buffer_printf(out, "\n%s leaves out %s, which no group counts.\n", binding->omissions[i].metric,
                       binding->omissions[i].event);
+    add_cgroups(out, &config->cgroups);
     if (engine)
         buffer_printf(
             out, "\nThis host: %zu CPUs, %zu fds, and %zu series of measurements with 'aggregate: %s'.\n",
@@ -178,7 +192,7 @@ static int check(const char *config_file, const char *web_config_file, const cha
         return r;
     add_text(&out, config->path ? config->path : "The default config");
     buffer_add(&out, " is valid.\n");
-    if (add_plan(&out, &target, engine ? engine->binding : binding, engine) < 0)
+    if (add_plan(&out, &target, config, engine ? engine->binding : binding, engine) < 0)
         return error_oom(err);
     (void)fputs(out.data, stdout);
     return 0;

@@ -5,6 +5,7 @@
 #include "pmustatd/base/log.h"
 #include "pmustatd/cli/commands.h"
 #include "pmustatd/cli/options.h"
+#include "pmustatd/cli/target.h"
 #include "pmustatd/config/plan_file.h"
 
 int command_import(int argc, char **argv)
@@ -17,6 +18,7 @@ int command_import(int argc, char **argv)
     };
     CLEANUP(buffer_release) struct buffer plan = { 0 };
     CLEANUP(buffer_release) struct buffer config = { 0 };
+    CLEANUP(target_release) struct target target = { 0 };
     struct error err;
     int status = 0;
 
@@ -24,7 +26,8 @@ int command_import(int argc, char **argv)
     if (first < 0)
         return status;
     if (file_read(argv[first], PLAN_FILE_MAX_BYTES, &plan, &err) < 0 ||
-        plan_file_convert(plan.data, plan.length, argv[first], &config, &err) < 0) {
+        target_open(&target, (struct catalog_list){ 0 }, &err) < 0 ||
+        plan_file_convert(plan.data, plan.length, argv[first], target.resolver, &config, &err) < 0) {
         log_error("%s", err.message);
         return EXIT_FAILURE;
     }

@@ -65,6 +65,7 @@ static const char *const engine_families[] = {
     "pmu_group_running_seconds_total",
     "pmu_estimate_error_ratio",
     "pmu_metric_available",
+    "pmu_metric_unavailable_seconds_total",
     "pmu_core_type_metric_available",
     "pmu_metric_omitted_event_info",
     "pmu_rejected_readings_total",

@@ -3,6 +3,7 @@
 #include <jansson.h>
 #include <string.h>
 
+#include "pmustatd/base/log.h"
 #include "pmustatd/base/table.h"
 #include "pmustatd/config/config.h"
 #include "pmustatd/event/spec.h"
@@ -11,6 +12,7 @@ enum { MAX_GROUPS = 256, ALWAYS = -1 };
 enum column { COLUMN_INDEX, COLUMN_EVENT, COLUMN_NAME, COLUMN_GROUPS, N_COLUMNS };
 
 struct plan_event {
+    const char *text;
     const char *spec, *name; /* quoted for YAML */
     unsigned line;
     bool always, in_group[MAX_GROUPS];
@@ -98,6 +100,7 @@ static int read_event(struct plan *plan, struct table_row *row, unsigned line, s
     if (strchr(name, '/') && !spec.has_slashes)
         return error_set(err, -EINVAL,
                          "the name '%.100s' looks like an event; the event comes before its name", name);
+    event.text = text;
     event.always = spec.always;
     if (!*name)
         name = spec.label ? spec.label : text;
@@ -157,7 +160,20 @@ static void write_group(const struct plan *plan, int group, struct buffer *out)
     }
 }
 
-int plan_file_convert(char *text, size_t length, const char *path, struct buffer *out, struct error *err)
+/* Only a warning, since the plan may be for another CPU, or for a catalog's names. */
+static void warn_of_bad_events(const struct plan *plan, const char *path, const struct resolver *resolver)
+{
+    struct event resolved;
+    struct error err;
+
+    FOREACH(event, plan->events, plan->n_events) {
+        if (event_resolve(resolver, resolver_core_type(resolver, 0), event->text, &resolved, &err) == -EINVAL)
+            log_warn("%s:%u: this host would refuse %s", path, event->line, err.message);
+    }
+}
+
+int plan_file_convert(char *text, size_t length, const char *path, const struct resolver *resolver,
+                      struct buffer *out, struct error *err)
 {
     CLEANUP(plan_release) struct plan plan = { .columns = { 0, 1, 2, 3 } };
     CLEANUP(config_freep) struct config *config = NULL;
@@ -172,6 +188,8 @@ int plan_file_convert(char *text, size_t length, const char *path, struct buffer
     }
     if (plan.n_events == 0)
         return error_set(err, -EINVAL, "%s: it holds no line of the form index;event;name;groups", path);
+    if (resolver)
+        warn_of_bad_events(&plan, path, resolver);
 
     buffer_add(out,
                "# Made by `pmustatd import`. See what it gives with `pmustatd check --config.file FILE`.\n");

@@ -172,6 +172,11 @@ static int make_relative_to_cgroup_root(struct reader *reader, struct config_tex
         return error_at(reader->err, -EINVAL, pattern->where,
                         "'%.100s' is the whole host; name cgroups below it, like \"system.slice/*.service\"",
                         pattern->text);
+    if (strstr(start, "**") || memmem(start, length, "//", 2) || strncmp(start, "./", 2) == 0)
+        return error_at(
+            reader->err, -EINVAL, pattern->where,
+            "'%.100s' has **, // or ./ in it; write a plain path, in which each * matches one level",
+            pattern->text);
     pattern->text = arena_strndup(reader->arena, start, length);
     return pattern->text ? 0 : error_oom(reader->err);
 }
@@ -217,8 +222,11 @@ static int read_cgroups(struct reader *reader, const struct tree_node *node)
     struct config_cgroups *cgroups = &reader->config->cgroups;
 
     int r = tree_check_keys(node, "'cgroups'", keys, reader->err);
-    if (r < 0 || node->kind == TREE_NULL)
+    if (r < 0)
         return r;
+    if (node->kind == TREE_NULL)
+        return error_at(reader->err, -EINVAL, node->where,
+                        "'cgroups' is empty; write {} for the defaults, or remove it to count no cgroups");
     *cgroups = (struct config_cgroups){
         .enabled = true, .include = &services, .n_include = 1, .ipc = true, .flops = true, .limit = 1000
     };

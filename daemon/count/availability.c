@@ -5,12 +5,11 @@
 
 #include "pmustatd/base/log.h"
 
-int availability_init(struct availability *availability, const struct binding *binding,
-                      const struct availability *old, struct arena *arena)
+int availability_init(struct availability *availability, const struct binding *binding, struct arena *arena)
 {
     *availability =
         (struct availability){ ARENA_NEW(arena, struct subject, binding->n_subjects), binding->n_subjects,
-                               ARENA_NEW(arena, enum reason *, binding->n_domains) };
+                               ARENA_NEW(arena, enum reason *, binding->n_domains), kernel_now_ns() };
     if (!availability->subjects || !availability->of_domain)
         return -ENOMEM;
     for (size_t i = 0; i < binding->n_domains; i++) {
@@ -22,15 +21,23 @@ int availability_init(struct availability *availability, const struct binding *b
             availability->subjects[topic->subject] =
                 (struct subject){ .kind = topic->kind, .name = topic->name, .reason = REASON_STARTING };
     }
-    for (size_t i = 0; old && i < old->n_subjects; i++) {
-        for (size_t j = 0; old->subjects[i].logged != REASON_OK && j < availability->n_subjects; j++) {
-            struct subject *subject = &availability->subjects[j];
+    return 0;
+}
 
-            if (subject->kind == old->subjects[i].kind && strcmp(subject->name, old->subjects[i].name) == 0)
-                subject->logged = old->subjects[i].logged;
+void availability_inherit(struct availability *availability, const struct availability *old)
+{
+    availability->updated_ns = old->updated_ns;
+    FOREACH(before, old->subjects, old->n_subjects) {
+        /* Events may be many, and have no time to show. */
+        if (before->kind == TOPIC_EVENT && before->logged == REASON_OK)
+            continue;
+        FOREACH(subject, availability->subjects, availability->n_subjects) {
+            if (subject->kind == before->kind && strcmp(subject->name, before->name) == 0) {
+                subject->logged = before->logged;
+                subject->unavailable_ns = before->unavailable_ns;
+            }
         }
     }
-    return 0;
 }
 
 /* What a core type lacks by nature does not make the other core types' numbers any less true. */
@@ -138,11 +145,15 @@ static void log_news(struct availability *availability, const struct subject *fi
 void availability_update(struct availability *availability, const struct engine *engine)
 {
     const struct binding *binding = engine->binding;
+    const uint64_t now_ns = kernel_now_ns();
 
-    for (size_t i = 0; i < availability->n_subjects; i++) {
-        availability->subjects[i].reason = REASON_UNSUPPORTED_EVENT; /* the least of the inherent ones */
-        availability->subjects[i].detail[0] = '\0';
+    FOREACH(subject, availability->subjects, availability->n_subjects) {
+        if (subject->reason != REASON_OK)
+            subject->unavailable_ns += now_ns - availability->updated_ns;
+        subject->reason = REASON_UNSUPPORTED_EVENT; /* the least of the inherent ones */
+        subject->detail[0] = '\0';
     }
+    availability->updated_ns = now_ns;
     for (size_t i = 0; i < binding->n_domains; i++) {
         const struct domain *domain = &binding->domains[i];
 

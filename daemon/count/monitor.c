@@ -62,7 +62,7 @@ static int run_make(struct run *run, const struct setup *setup, const struct run
 {
     int r = engine_new(setup->config, setup->resolver, old->engine, &run->engine, err);
 
-    if (r == 0 && report_new(run->engine, old->report, &run->report) < 0)
+    if (r == 0 && report_new(run->engine, &run->report) < 0)
         return error_oom(err);
     return r;
 }
@@ -82,6 +82,7 @@ static void release(struct monitor *monitor, enum reason reason)
     monitor->has_snapshot = false;
     read_everything(monitor, false);
     engine_release(monitor->run.engine, reason);
+    availability_update(&monitor->run.report->availability, monitor->run.engine);
     if (monitor->cgroups)
         cgroups_collect(monitor->cgroups);
 }
@@ -116,7 +117,10 @@ static void swap_run(struct monitor *monitor, struct run *run)
 {
     const struct run old = monitor->run;
 
-    monitor->n_rejected += old.engine ? engine_n_rejected(old.engine) : 0;
+    if (old.engine) {
+        monitor->n_rejected += engine_n_rejected(old.engine);
+        availability_inherit(&run->report->availability, &old.report->availability);
+    }
     monitor->run = *run;
     *run = old;
 }

@@ -2,12 +2,18 @@
 
 #include <string.h>
 
+#include "pmustatd/base/units.h"
+
 static const struct metric_family running_family = {
     "pmu_group_running_seconds_total",
     "Time for which a group's events were counted. Its rate is the coverage.", .type = METRIC_COUNTER
 };
 static const struct metric_family metric_available_family = {
     "pmu_metric_available", "1 if the metric is measured. If not, the reason says why.", .type = METRIC_GAUGE
+};
+static const struct metric_family unavailable_family = {
+    "pmu_metric_unavailable_seconds_total",
+    "Time for which the metric was not measured. A rate across it is too low.", .type = METRIC_COUNTER
 };
 static const struct metric_family event_available_family = {
     "pmu_event_available", "1 if the event is counted. If not, the reason says why.", .type = METRIC_GAUGE
@@ -98,7 +104,7 @@ static int allocate(struct report *report)
                : -ENOMEM;
 }
 
-int report_new(const struct engine *engine, const struct report *old, struct report **ret)
+int report_new(const struct engine *engine, struct report **ret)
 {
     CLEANUP(report_freep) struct report *report = calloc(1, sizeof(*report));
     const struct binding *binding = engine->binding;
@@ -107,8 +113,7 @@ int report_new(const struct engine *engine, const struct report *old, struct rep
         return -ENOMEM;
     report->engine = engine;
     if (allocate(report) < 0 || describe_cpu(report) < 0 ||
-        availability_init(&report->availability, binding, old ? &old->availability : NULL, &report->arena) <
-            0)
+        availability_init(&report->availability, binding, &report->arena) < 0)
         return -ENOMEM;
     for (size_t i = 0; i < binding->n_domains; i++) {
         if (describe_groups(report, i) < 0)
@@ -241,6 +246,9 @@ static void add_subjects(struct report *report)
         report->status_labels[i] = report->metric_labels[i];
         add_status(report, is_event ? &event_available_family : &metric_available_family,
                    &report->status_labels[i], subject->reason);
+        if (!is_event)
+            samples_add(&report->samples, &unavailable_family, &no_labels, &report->metric_labels[i],
+                        ns_to_seconds(subject->unavailable_ns));
         /* On the status page, the preset `system` speaks for its events, as far as they share its fate. */
         if (!is_event || (subject->reason != REASON_OK &&
                           subject->reason != availability_of_preset(&report->availability, "system")))

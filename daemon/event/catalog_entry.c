@@ -34,11 +34,19 @@ static const struct {
     [FIELD_PUBLIC] = { "PublicDescription", 0, false },
 };
 
+/* Unknown fields are ignored, so "Counter Mask" must not be one. */
+static bool is_spelling_of(const char *key, const char *text)
+{
+    for (text += strspn(text, " _-"); *key && tolower(*key) == tolower((unsigned char)*text); key++)
+        text += 1 + strspn(text + 1, " _-");
+    return !*key && !*text;
+}
+
 enum catalog_field catalog_field_named(const char *key)
 {
     size_t i = 0;
 
-    while (i < N_FIELDS && strcasecmp(fields[i].key, key) != 0)
+    while (i < N_FIELDS && !is_spelling_of(fields[i].key, key))
         i++;
     return (enum catalog_field)i;
 }

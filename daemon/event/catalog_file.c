@@ -171,7 +171,7 @@ static int read_row(struct catalog_reader *reader, const struct table_row *heade
     return catalog_add_entry(reader, &entry);
 }
 
-static int check_header(const struct table_row *header, struct error *err)
+static int check_header(const struct table_row *header, enum cpu_arch arch, struct error *err)
 {
     static const char *const needed[] = { "EventName", "EventCode" };
 
@@ -180,6 +180,8 @@ static int check_header(const struct table_row *header, struct error *err)
             return error_set(err, -EINVAL, "the header has no column %s; are its cells parted by tabs?",
                              needed[i]);
     }
+    if (arch == CPU_ARCH_X86 && table_find(header, "UMask") < 0)
+        return error_set(err, -EINVAL, "the header has no column UMask, which an x86 CPU's events need");
     for (size_t i = 0; i < header->n; i++) {
         if (catalog_field_named(header->cells[i]) != N_FIELDS &&
             table_find(header, header->cells[i]) != (int)i)
@@ -204,7 +206,7 @@ static int read_table(struct catalog_reader *reader, struct table *table)
                         first_line);
     const char delimiter = *(strchr(line, '\t') ? "\t" : strchr(line, ';') ? ";" : ",");
     table_split(line, delimiter, &header);
-    int r = check_header(&header, reader->err);
+    int r = check_header(&header, reader->target->identity->arch, reader->err);
     while (r == 0 && (line = table_next_line(table))) {
         table_split(line, delimiter, &row);
         r = read_row(reader, &header, &row);

@@ -344,6 +344,10 @@ static int resolve_text(const struct resolver *resolver, const struct core_type 
                            "it counts nothing without a value that chooses requests and responses; add one, "
                            "as in cpu/%s,offcore_rsp=0x10001/",
                            r.name_term ? r.name_term->key : r.spec.head);
+    else if (result >= 0 && to_count && r.event.pmu == r.core->pmu &&
+             r.event.attr.type != PERF_TYPE_HW_CACHE && core_event_lacks_response(r.core, &r.event))
+        result = error_set(err, -ENOENT,
+                           "on this CPU it is an offcore event, which counts nothing without offcore_rsp=");
     if (to_count && result != -EINVAL && !type->pmu && r.event.pmu == r.core->pmu)
         result = error_set(err, -ENODEV, "this machine has no hardware PMU");
 

@@ -71,6 +71,24 @@ static int vet_intel(const struct core *core, struct event *event, struct error 
     return 0;
 }
 
+/* The same codes are ordinary events on other CPUs, so the CPU's own names decide. */
+bool core_event_lacks_response(const struct core *core, const struct event *event)
+{
+    const uint64_t code = event->attr.config[0] & 0xffff;
+    /* The names use the first of the two registers. */
+    const uint64_t first = code == 0x01bb || code == 0x02b7 ? 0x01b7 : code == 0x012b ? 0x012a : code;
+
+    if (event->attr.config[1] != 0 || !config_is_offcore(code))
+        return false;
+    NAME_SECTION_FOREACH(name, core->section) {
+        const struct named_event named = name_section_decode(name);
+
+        if (named.config == first && named.config1 != 0)
+            return true;
+    }
+    return false;
+}
+
 /* The driver lists the common events that the core says it implements. The others would read 0. */
 static int vet_arm(const struct core *core, const struct event *event, struct error *err)
 {

@@ -148,7 +148,9 @@ int kernel_cgroup_tap_open(int root_fd, size_t capacity, size_t n_lanes, struct 
     if (r < 0) {
         kernel_cgroup_tap_close(tap);
         if (r == -EPERM)
-            return error_set(err, r, "loading the BPF program takes CAP_BPF and CAP_PERFMON");
+            return error_set(err, r,
+                             "loading the BPF program takes CAP_BPF and CAP_PERFMON; under systemd, add the "
+                             "drop-in cgroups.conf");
         if (helper_was_refused)
             return error_set(err, -EIO, "this kernel lacks bpf_perf_event_read_value(); use another release");
         /* The two codes that have a meaning of their own are not the kernel's to give. */

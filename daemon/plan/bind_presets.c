@@ -1,6 +1,7 @@
 /* bind_presets.c: chooses the variant of each preset that this core type can count. */
 #include <string.h>
 
+#include "pmustatd/base/log.h"
 #include "pmustatd/plan/binder.h"
 
 /* Returns how many of the variant's metrics and groups can be had: 0 if it is of no use here. */
@@ -145,6 +146,9 @@ static int bind_automatic(struct binder *binder, const struct config_preset *pre
             }
         }
     }
+    if (best_source.exclude & (EXCLUDE_USER | EXCLUDE_KERNEL))
+        log_info("%s comes from your groups' events, and like them leaves out %s mode", preset->name,
+                 best_source.exclude & EXCLUDE_USER ? "user" : "kernel");
     return best ? bind_variant(binder, preset, best, best_source) : 0;
 }
 

@@ -54,9 +54,10 @@ def main():
     print_errors("Simulated", kinds, [1, 6])
     print_table("Simulated: switches, and the served error",
                 ["Workload", "Switches a second, ours / kernel", "Truth within twice the served error",
-                 "Windows off by over 0.5%", "Served / real error there"],
+                 "Windows off by over 0.5%", "Served / real error there", "Within twice, with the kernel's rotation"],
                 [[kind, " / ".join(f"{statistics.mean(each['switches_per_second'] for each in runs[name]):.0f}"
-                                   for name in ("ours", "kernel")), *judge_served_errors(runs["ours"])]
+                                   for name in ("ours", "kernel")), *judge_served_errors(runs["ours"]),
+                  judge_served_errors(runs["kernel"])[0]]
                  for kind, runs in kinds.items()])
     write_plot(BINARY.parent / "accuracy.svg",
                {kind: {name: statistics.mean(errors(runs[name], 1)) for name in ESTIMATORS}

@@ -13,11 +13,11 @@
 #define WINDOW_NS (10 * NS_PER_SEC)
 
 enum { N_WINDOWS = 12 }; /* after one to settle in */
-enum kind { STEADY, PERIODIC, RANDOM, RAMP, MOSTLY_IDLE, LOOSE, HIDDEN };
+enum kind { STEADY, PERIODIC, RANDOM, RAMP, MOSTLY_IDLE, LOOSE, HIDDEN, HIDDEN_PERIODIC };
 enum estimator { OURS, KERNEL, PERF_STAT, FIXED, N_ESTIMATORS };
 
 static const char *const kinds[] = { "steady",      "periodic",     "random phases", "ramp",
-                                     "mostly idle", "loose phases", "hidden phases" };
+                                     "mostly idle", "loose phases", "hidden phases", "hidden periodic" };
 static const char *const estimators[] = { "ours", "kernel", "perf stat", "fixed slices" };
 
 /* With two, two and four turns. */
@@ -34,11 +34,31 @@ static const struct workload {
     enum kind kind;
     uint64_t ms;
 } workloads[] = {
-    { STEADY, 0 },     { PERIODIC, 10 },  { PERIODIC, 16 },   { PERIODIC, 48 },   { PERIODIC, 100 },
-    { PERIODIC, 200 }, { PERIODIC, 400 }, { PERIODIC, 1000 }, { PERIODIC, 3000 }, { PERIODIC, 10000 },
-    { RANDOM, 30 },    { RANDOM, 300 },   { RANDOM, 3000 },   { RAMP, 30000 },    { MOSTLY_IDLE, 0 },
-    { LOOSE, 30 },     { LOOSE, 300 },    { LOOSE, 3000 },    { HIDDEN, 10 },     { HIDDEN, 100 },
+    { STEADY, 0 },
+    { PERIODIC, 10 },
+    { PERIODIC, 16 },
+    { PERIODIC, 48 },
+    { PERIODIC, 100 },
+    { PERIODIC, 200 },
+    { PERIODIC, 400 },
+    { PERIODIC, 1000 },
+    { PERIODIC, 3000 },
+    { PERIODIC, 10000 },
+    { RANDOM, 30 },
+    { RANDOM, 300 },
+    { RANDOM, 3000 },
+    { RAMP, 30000 },
+    { MOSTLY_IDLE, 0 },
+    { LOOSE, 30 },
+    { LOOSE, 300 },
+    { LOOSE, 3000 },
+    { HIDDEN, 10 },
+    { HIDDEN, 100 },
     { HIDDEN, 1000 },
+    { HIDDEN_PERIODIC, 16 },
+    { HIDDEN_PERIODIC, 48 },
+    { HIDDEN_PERIODIC, 101 },
+    { HIDDEN_PERIODIC, 200 },
 };
 
 static const struct sim_workload *make_workload(struct workload workload, uint64_t seed)
@@ -56,6 +76,8 @@ static const struct sim_workload *make_workload(struct workload workload, uint64
         return sim_mostly_idle(seed);
     case LOOSE:
         return sim_loose_phases(ns, seed);
+    case HIDDEN_PERIODIC:
+        return sim_phases((struct sim_phase[]){ { ns / 4, 1, 1, 2 }, { ns - ns / 4, 1, 1, 0.05 } }, 2);
     case HIDDEN:
         return sim_hidden_phases(ns, seed);
     default:
@@ -128,6 +150,8 @@ int main(int argc, char **argv)
 
             sim_boot(&(struct sim_host){ .cpu = plan.cpu, .n_cpus = 2, .smt = true, .seed = seed });
             sim_run(SIM_ALL_CPUS, make_workload(workload, seed));
+            /* Where a rotation is in step with a job, its error depends on when it started. */
+            sim_advance(seed * 7 % 200 * NS_PER_MSEC);
             (void)printf(
                 "{\"cpu\": \"%s\", \"kind\": \"%s\", \"ms\": %llu, \"estimator\": \"%s\", \"windows\": [",
                 plan.cpu, kinds[workload.kind], (unsigned long long)workload.ms,

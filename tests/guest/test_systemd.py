@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from harness import Qemu
+from harness import ROOT, Qemu
 from harness.doctor import Findings
 from harness.package import build_deb
 
@@ -51,6 +51,13 @@ SCENARIO = """
     record kept-config cmp good.yaml $config
     record member as 4242 pmustatd pause -- wget -q -O - http://127.0.0.1:$PORT/metrics
 
+    for _ in first requeued; do
+        record prolog env SLURM_JOB_ID=7 /bin/sh prolog
+        scrape in-job
+        record epilog env SLURM_JOB_ID=7 /bin/sh epilog
+    done
+    record failed-units systemctl list-units --no-legend --failed 'pmustatd*'
+
     sleep 10
     record restarts-when-healthy show NRestarts
     kill -STOP "$(show MainPID)"
@@ -81,6 +88,15 @@ SCENARIO = """
     record activated-process process_status
     record doctor-namespace /usr/bin/unshare --map-root-user pmustatd doctor
 
+    echo 'cgroups: {}' >$config
+    systemctl reload pmustatd
+    scrape without-drop-in
+    cp /usr/share/pmustatd/cgroups.conf /etc/systemd/system/pmustatd.service.d/
+    systemctl daemon-reload
+    systemctl restart pmustatd
+    settled
+    scrape_often with-drop-in 2 1
+
     record remove /usr/bin/dpkg --remove pmustatd
     record removed get /-/healthy
     record config-after-remove ls $config
@@ -93,7 +109,9 @@ SCENARIO = """
 @pytest.fixture(scope="module")
 def seen(tmp_path_factory):
     package = build_deb(tmp_path_factory.mktemp("deb"))
-    return Qemu("amd64", systemd=True).run(SCENARIO, {"pmustatd.deb": package})
+    prolog, epilog = re.search(r"(# Prolog.*?)(# Epilog.*?)```", (ROOT / "docs/operations.md").read_text(),
+                               re.DOTALL).groups()
+    return Qemu("amd64", systemd=True).run(SCENARIO, {"pmustatd.deb": package, "prolog": prolog, "epilog": epilog})
 
 
 def field(process_status, name):
@@ -154,6 +172,18 @@ def test_watchdog_restarts_a_stopped_daemon_and_no_other(seen):
     assert seen.output("restarts-when-healthy") == "0\n"
     assert seen.output("watchdog-log").count("Watchdog timeout") == 1
     assert counts(seen.scrape("revived"))
+
+
+def test_the_manuals_slurm_prolog_pauses_for_each_run_of_a_job(seen):
+    assert [record.status for record in seen.all("prolog") + seen.all("epilog")] == [0] * 4
+    assert [metrics.value("pmustatd_paused") for metrics in seen.scrapes("in-job")] == [1, 1]
+    assert seen.output("failed-units") == ""
+
+
+def test_cgroups_need_the_drop_in_and_nothing_else(seen):
+    assert seen.scrape("without-drop-in").reason("cgroups") == "not_permitted"
+    assert seen.scrapes("with-drop-in")[-1].value("pmu_cgroup_cpu_seconds_total",
+                                                  cgroup="system.slice/scenario.service") > 0
 
 
 def test_stops_cleanly(seen):

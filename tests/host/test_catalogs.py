@@ -39,7 +39,8 @@ def from_spreadsheet(delimiter, columns):
     json.dumps([{key.lower(): value for key, value in event.items()} | {"New": [1]} for event in EVENTS]),
     TSV, "\ufeff" + TSV.replace("\n", " \r\n\r\n"), TSV.replace("\n", "\t\t\r"), TSV.lower(),
     from_spreadsheet("\t", COLUMNS[::-1]), from_spreadsheet(";", COLUMNS), from_spreadsheet(",", COLUMNS),
-], ids="json header json-case tsv tsv-crlf tsv-cr tsv-case spreadsheet semicolons commas".split())
+    TSV.replace("CounterMask", "Counter Mask").replace("MSRValue", "msr_value"),
+], ids="json header json-case tsv tsv-crlf tsv-cr tsv-case spreadsheet semicolons commas spaced".split())
 def test_every_form_gives_the_same_events(tmp_path, text):
     (tmp_path / "events").write_bytes(text.encode())
     assert encode("haswell", EXPECTED, tmp_path / "events") == EXPECTED
@@ -58,6 +59,7 @@ def test_every_form_gives_the_same_events(tmp_path, text):
     (TSV + "CUT\t0x1\t0x1", r"x:8: the row has no CounterMask"),
     (TSV.replace("quoted", "a\tb"), r"x:3: the row has 13 cells"),
     (TSV.replace("\t", " "), r"x:2: .*tabs"),
+    (TSV.replace("UMask", "Unit Mask"), r"x:2: .*no column UMask"),
     (TSV.encode("utf-16"), r"x: .*UTF-16"),
     ("\n1[\n2 {\n", r"x:2: .*line numbers"),
 ], ids=lambda value: str(value)[-25:])

@@ -46,6 +46,9 @@ def group(events):
     (metric("cycles", "instructions_per_cycle"), "2:11", ["pmu_instructions_per_cycle"]),
     (metric("cycles") + "  - name: m\n    expr: instructions\n", "4:11", ["'m'"]),
     (metric("cycles / instructions") + "    type: counter\n", "3:11", ["counter"]),
+    ("cgroups:\n", "1:9", ["{}"]),
+    ("cgroups: {include: [jobs/**]}\n", "1:21", ["**", "one level"]),
+    ("cgroups: {include: [./jobs/*]}\n", "1:21", ["./jobs/*"]),
     ("groups:\n\t- name: g\n", "2:1", ["tab"]),
     ("groups:\n  - name:\u00a0g\n    events: [cycles]\n", "3:11", ["no-break"]),
 ], ids=lambda value: repr(value)[:40])
@@ -57,6 +60,21 @@ def test_a_bad_config_gives_the_place_the_value_and_the_fix(check, text, place, 
 
 def test_a_bare_offcore_event_asks_for_a_value(check):
     assert "offcore_rsp=" in check(group("OFFCORE_RESPONSE"), status=1, cpu="goldmont").stderr
+
+
+@pytest.mark.parametrize("cpu, code, is_offcore", [("sapphirerapids", "r12a", True), ("haswell", "r1bb", True),
+                                                   ("haswell", "r12a", False)])
+def test_so_does_one_that_is_given_by_its_code(check, cpu, code, is_offcore):
+    assert ("offcore_rsp=" in check(group(code), cpu=cpu).stdout) == is_offcore
+
+
+def test_it_says_which_modes_a_metric_that_was_not_asked_for_leaves_out(check):
+    result = check("presets: []\n" + group('"FP_FLOPS_RETIRED.FP64:k"'), cpu="sierraforest")
+    assert re.search("flops .* user mode", result.stderr)
+
+
+def test_it_shows_the_cgroups(check):
+    assert "  jobs/*\n" in check("cgroups: {include: [/sys/fs/cgroup/jobs/*]}").stdout
 
 
 BOMB = "x-0: &a0 [1, 1, 1, 1, 1, 1, 1, 1, 1]\n" + "".join(

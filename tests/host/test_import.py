@@ -48,3 +48,7 @@ def test_a_plan_keeps_its_events_names_and_groups(tmp_path, text):
 def test_a_broken_plan_names_the_line_and_prints_nothing(tmp_path, text, message):
     result = convert(tmp_path, text, status=1)
     assert re.search(message, result.stderr) and result.stdout == ""
+
+
+def test_a_misspelt_event_is_warned_of_with_its_line(tmp_path):
+    assert re.search(r"plan:5: .*cycels.*cycles", convert(tmp_path, PLAN + "3;cycels;X;0\n").stderr)

@@ -74,6 +74,31 @@ START_TEST(nothing_is_estimated_across_a_suspend)
 }
 END_TEST
 
+START_TEST(a_gap_between_two_scrapes_shows_in_the_second)
+{
+    const char *const query = "pmu_metric_unavailable_seconds_total metric=flops";
+    struct error err;
+
+    sim_boot(&(struct sim_host){ 0 });
+    START_MONITOR(monitor, "");
+    const double before = drive_value(monitor, "%s", query);
+
+    drive_for(monitor, SECONDS(5));
+    if (_i == 0)
+        monitor_pause(monitor);
+    else
+        sim_pin_counters(SIM_ALL_CPUS, 8, false);
+    drive_for(monitor, SECONDS(10));
+    monitor_resume(monitor);
+    sim_pin_counters(SIM_ALL_CPUS, 0, false);
+    drive_for(monitor, SECONDS(10));
+    ck_assert_int_eq(monitor_reload(monitor, drive_config(""), &err), 0);
+
+    /* Counters that came free are looked for every four seconds. */
+    ck_assert_double_eq_tol(drive_value(monitor, "%s", query) - before, _i ? 12 : 10, _i ? 3 : 0.4);
+}
+END_TEST
+
 START_TEST(isolated_cpus_are_never_touched)
 {
     sim_boot(&(struct sim_host){ .isolated = "0", .nohz_full = "3", .uncore = true });
@@ -264,6 +289,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_group_of_one_event_counts_again_too);
     tcase_add_test(tests, cpus_keep_the_kernels_numbers_and_a_late_one_is_found);
     tcase_add_test(tests, nothing_is_estimated_across_a_suspend);
+    tcase_add_loop_test(tests, a_gap_between_two_scrapes_shows_in_the_second, 0, 2);
     tcase_add_test(tests, isolated_cpus_are_never_touched);
     tcase_add_test(tests, beside_perf_stat_coverage_drops_and_estimates_hold);
     tcase_add_loop_test(tests, pinned_counters_split_the_groups_or_starve_them, 0, 3);

@@ -2,7 +2,7 @@
 # four low bits of its umask are add, multiply, divide and multiply-add. Linux's fp_ret_sse_avx_ops.all is
 # not used, since it sets further bits on Zen 2 and 3. Source: Linux's pmu-events.
 metrics:
-  # Zen 5 can select a precision, at five pairs of counters: see conf/examples/zen5-precision.yaml.
+  # Zen 5 can select a precision, but that would take five pairs of counters.
   - name: flops_total
     labels: {precision: mixed}
     match: [amdzen2, amdzen3, amdzen5]

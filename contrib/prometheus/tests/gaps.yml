@@ -33,6 +33,24 @@ tests:
       - {<<: *no_coverage, eval_time: 5m15s}
       - {expr: min(instance_group:pmu_coverage:min_rate1m), eval_time: 4m, exp_samples: [{value: 1}]}
 
+  - name: a pause of 10 s between the scrapes at 1:45 and 2:00, and a reload at 4:00
+    interval: 15s
+    input_series:
+      - series: pmu_cpu_info{job="j", instance="a", microarchitecture="icelakex", model_name="m"}
+        values: 1x20
+      - series: pmu_metric_available{job="j", instance="a", metric="flops", reason="ok"}
+        values: 1x20
+      - series: pmu_metric_unavailable_seconds_total{job="j", instance="a", metric="flops"}
+        values: 0x7 10x7 10.1x4
+      - series: pmu_flops_total{job="j", instance="a", precision="double"}
+        values: 0+1500x7 11000+1500x12
+    promql_expr_test:
+      - {<<: *present, eval_time: 1m45s}
+      - {<<: *absent, eval_time: 2m}
+      - {<<: *absent, eval_time: 2m30s}
+      - {<<: *present, eval_time: 3m}
+      - {<<: *present, eval_time: 4m15s}
+
   - name: a host whose CPUs never leave sleep has no IPC
     interval: 15s
     input_series:

@@ -19,8 +19,8 @@ struct report {
     struct group_status *groups;
 };
 
-/* `engine` must outlive it. `old` may be NULL. The caller owns *ret. */
-int report_new(const struct engine *engine, const struct report *old, struct report **ret);
+/* `engine` must outlive it. The caller owns *ret. */
+int report_new(const struct engine *engine, struct report **ret);
 void report_free(struct report *report);
 DEFINE_CLEANUP(struct report *, report_free);
 

@@ -5,3 +5,5 @@
 
 /* Makes the attr canonical and sets the role. Fails as event_resolve() does. */
 int core_event_vet(const struct core *core, struct event *event, struct error *err);
+/* Whether it is an offcore event with no value to choose requests and responses, and so would read 0. */
+bool core_event_lacks_response(const struct core *core, const struct event *event);
