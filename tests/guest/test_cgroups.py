@@ -136,6 +136,33 @@ def test_without_bpf_the_host_goes_on_and_the_reason_is_given(crowd, reason):
     assert reason != "not_permitted" or "CAP_BPF" in doctor.output
 
 
+def test_a_task_that_another_cpu_moves_is_split_at_its_own_move():
+    seen = LAB.run(PRELUDE + """
+        start_daemon --config.file config.yaml
+        echo -cpu >$jobs/cgroup.subtree_control  # which would make each move a switch
+        mkdir $jobs/before $jobs/after $jobs/unrelated
+        taskset -p 1 $$
+        taskset -p 1 $daemon
+        sleep 100 &
+        bystander=$!
+        for round in 1 2 3 4; do  # since a sweep or a switch between the two moves hides the fault
+            (echo 0 >$jobs/before/cgroup.procs; exec taskset 2 /run/pmulab/busybox sh -c 'while :; do :; done') &
+            sleep 0.05
+            echo $! >$jobs/after/cgroup.procs
+            sleep 0.1
+            echo $bystander >$jobs/unrelated/cgroup.procs
+            kill $!
+            wait $! || true
+        done
+        kill $bystander
+        scrape_often last 1 0.2
+        record usage cat $jobs/after/cpu.stat
+    """, {"config.yaml": "{presets: [ipc], cgroups: {include: ['jobs/*'], presets: [ipc]}}"})
+    by_kernel = int(seen.output("usage").split()[1]) / 1e6
+    ours = seen.scrape("last").value("pmu_cgroup_cpu_seconds_total", cgroup="jobs/after")
+    assert ours == pytest.approx(by_kernel, rel=0.05) and ours > 0.3
+
+
 def test_on_linux_6_12_it_counts_or_names_the_missing_helper():
     """Debian's 6.12.122 defines the helper, but offers it to no program."""
     seen = Lab("spr", cpus=2, kernel="6.12").run(PRELUDE + """

@@ -286,15 +286,26 @@ __noinline int tally_interval(void)
     return 0;
 }
 
-/* Takes out of the interval the share that has passed since a task was last moved between cgroups. */
-__noinline int split_at_move(void)
+static __always_inline __u64 *move_time(__u64 cgroup_id)
 {
-    const struct host_state *whole = array_item(&host, 0);
+    struct host_state *whole = array_item(&host, 0);
+    __u64 index = cgroup_id % N_MOVE_TIMES;
+
+    /* The verifier does not know the range of a remainder, and the compiler would drop the check. */
+    __asm__ volatile("" : "+r"(index));
+    return whole && index < N_MOVE_TIMES ? &whole->moved_ns[index] : NULL;
+}
+
+/* Takes out of the interval the share that has passed since a task was last moved into the cgroup. */
+__noinline int split_at_move(__u64 cgroup_id)
+{
+    const __u64 *moved_ns = move_time(cgroup_id);
     struct scratch *scratch = array_item(&scratches, 0);
 
-    if (!whole || !scratch)
+    if (!moved_ns || !scratch)
         return 0;
-    __u64 moved_ns = whole->moved_ns, since_ns = bpf_ktime_get_ns() - moved_ns, share = 0;
+    const __u64 then_ns = *moved_ns;
+    __u64 since_ns = bpf_ktime_get_ns() - then_ns, share = 0;
     if (since_ns < scratch->interval.ns)
         share = (since_ns << SHARE_BITS) / scratch->interval.ns;
 
@@ -315,7 +326,7 @@ static __always_inline void account(struct cpu_state *state, __u64 current_id)
 
     end_interval(state, scratch);
     if (current_id != state->cgroup_id) {
-        split_at_move();
+        split_at_move(current_id);
         tally_interval();
         scratch->interval = scratch->after_move;
         state->cgroup_id = current_id;
@@ -343,14 +354,15 @@ int pmustatd_switch(__u64 *arguments)
 /* A running task can change cgroups with no switch, and launchers move themselves in just that way. Without
  * this, a new job would be charged for all that ran before it, up to a second of another cgroup's work. */
 SEC("tp_btf/cgroup_attach_task")
-int pmustatd_move(__attribute__((unused)) __u64 *arguments)
+int pmustatd_move(__u64 *arguments)
 {
-    struct host_state *whole = array_item(&host, 0);
+    const struct cgroup *destination = (void *)arguments[0];
+    __u64 *moved_ns = move_time(destination->kn->id);
     struct cpu_state *state = this_cpu();
     __u64 current_id = bpf_get_current_cgroup_id();
 
-    if (whole)
-        whole->moved_ns = bpf_ktime_get_ns();
+    if (moved_ns)
+        *moved_ns = bpf_ktime_get_ns();
     if (state && state->active && current_id != state->cgroup_id)
         account(state, current_id);
     return 0;

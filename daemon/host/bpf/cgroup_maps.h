@@ -34,7 +34,9 @@ struct cpu_state {
     char gap[64]; /* keeps the next CPU off our cache lines */
 };
 
+enum { N_MOVE_TIMES = 251 }; /* a prime, since ids are a cgroup's number of files apart */
+
 struct host_state {
-    __u64 lost_ns;  /* CPU time for which the maps had no room */
-    __u64 moved_ns; /* when a task was last moved between cgroups */
+    __u64 lost_ns;                /* CPU time for which the maps had no room */
+    __u64 moved_ns[N_MOVE_TIMES]; /* when a task was last moved into a cgroup, by the remainder of its id */
 };
