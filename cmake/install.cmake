@@ -8,6 +8,8 @@ install(FILES contrib/completion/pmustatd.bash RENAME pmustatd
   DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 install(FILES conf/pmustatd.yaml systemd/cgroups.conf DESTINATION ${CMAKE_INSTALL_DATADIR}/pmustatd)
 install(DIRECTORY conf/examples DESTINATION ${CMAKE_INSTALL_DATADIR}/pmustatd)
+install(DIRECTORY contrib/prometheus contrib/grafana DESTINATION ${CMAKE_INSTALL_DATADIR}/pmustatd
+  PATTERN tests EXCLUDE PATTERN generator EXCLUDE)
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} PATTERN man EXCLUDE)
 install(FILES systemd/pmustatd.socket DESTINATION lib/systemd/system)

@@ -117,7 +117,8 @@ const char *status_cpu_summary(const struct snapshot *snapshot, char text[static
 {
     const char *model = labels_get(snapshot->cpu_info, "model_name");
 
-    (void)snprintf(text, STATUS_TEXT_SIZE, "%s (%s), %zu CPU%s counted, SMT %s. Figures cover the last %g s.",
+    (void)snprintf(text, STATUS_TEXT_SIZE,
+                   "%s (%s), %zu CPU%s counted, SMT %s. Figures cover up to the last %g s.",
                    *model ? model : labels_get(snapshot->cpu_info, "vendor"),
                    labels_get(snapshot->cpu_info, "microarchitecture"), snapshot->n_cpus,
                    snapshot->n_cpus == 1 ? "" : "s", labels_get(snapshot->cpu_info, "smt"),

@@ -54,6 +54,7 @@ def test_deb_has_each_file_where_debian_looks(deb):
     assert {"/usr/bin/pmustatd", "/usr/lib/systemd/system/pmustatd.service",
             "/usr/lib/systemd/system/pmustatd.socket", "/usr/share/man/man8/pmustatd.8.gz",
             "/usr/share/man/man5/pmustatd.yaml.5.gz", "/usr/share/bash-completion/completions/pmustatd",
+            "/usr/share/pmustatd/prometheus/pmustatd.rules.yml",
             "/usr/share/doc/pmustatd/docs/operations.md"} <= set(members)
     for path, member in members.items():
         mode = 0o755 if member.isdir() or path == "/usr/bin/pmustatd" else 0o644

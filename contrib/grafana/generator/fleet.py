@@ -70,7 +70,8 @@ def unavailable() -> list[Json]:
     what = ["metric", "reason", "microarchitecture", "core_type"]
     where = ["instance", "job", "metric", "reason", "core_type"]
     return [
-        table("Unavailable, and why", f"These hosts are left out of the panels above. {explanations.REASONS}",
+        table("Unavailable, and why",
+              f"What is listed here is left out of the panels above. {explanations.REASONS}",
               what, [Query(f"count by ({', '.join(what)}) ({missing})", "Hosts", "none")],
               empty="Everything is measured"),
         table("Unavailable, and where", f"Up to 20 hosts for each metric and reason. {explanations.REASONS}",

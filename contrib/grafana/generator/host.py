@@ -86,7 +86,7 @@ def estimates() -> list[Json]:
         timeseries("FLOPS by precision", explanations.FLOPS,
                    [Query(f"sum by (precision) ({FLOPS})", "{{precision}}")], "flops", stacked=True),
         timeseries("Coverage",
-                   """The share of the time for which each group holds counters, on its worst CPU. The rest is
+                   """The share of the time for which each group holds counters, at its worst place. The rest is
                    estimated. If it is lower than `pmustatd check` plans, another program is using
                    counters.""", [Query(coverage, "{{group}}")], "percentunit", maximum=1),
         timeseries("Estimate error",

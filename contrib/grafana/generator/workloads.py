@@ -3,11 +3,14 @@ import explanations
 from panels import Json, Query, dashboard, table, timeseries, variable
 
 HOSTS = '{job="$job", instance=~"$instance"}'
-NEEDS = "Needs the `cgroups:` key."
+NEEDS = "Needs the `cgroups:` key. What a cgroup did before its first scrape, or during a pause, is left out."
 
 
 def rate(family: str) -> str:
-    return f"sum by (cgroup) (rate(pmu_cgroup_{family}_total{HOSTS}[$__rate_interval]))"
+    """Absent across a pause, which stops all of a host's metrics."""
+    paused = f"min by (job, instance) (increase(pmu_metric_unavailable_seconds_total{HOSTS}[$__rate_interval])) > 0.5"
+    return (f"sum by (cgroup) (rate(pmu_cgroup_{family}_total{HOSTS}[$__rate_interval]) "
+            f"unless on (job, instance) {paused})")
 
 
 def total(family: str) -> str:
