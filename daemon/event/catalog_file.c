@@ -174,6 +174,7 @@ static int read_row(struct catalog_reader *reader, const struct table_row *heade
 static int check_header(const struct table_row *header, enum cpu_arch arch, struct error *err)
 {
     static const char *const needed[] = { "EventName", "EventCode" };
+    bool seen[N_FIELDS + 1] = { false };
 
     for (size_t i = 0; i < ARRAY_LEN(needed); i++) {
         if (table_find(header, needed[i]) < 0)
@@ -183,9 +184,11 @@ static int check_header(const struct table_row *header, enum cpu_arch arch, stru
     if (arch == CPU_ARCH_X86 && table_find(header, "UMask") < 0)
         return error_set(err, -EINVAL, "the header has no column UMask, which an x86 CPU's events need");
     for (size_t i = 0; i < header->n; i++) {
-        if (catalog_field_named(header->cells[i]) != N_FIELDS &&
-            table_find(header, header->cells[i]) != (int)i)
+        const enum catalog_field field = catalog_field_named(header->cells[i]);
+
+        if (field != N_FIELDS && seen[field])
             return error_set(err, -EINVAL, "the header has the column %s twice", header->cells[i]);
+        seen[field] = true;
     }
     return 0;
 }

@@ -60,6 +60,7 @@ def test_every_form_gives_the_same_events(tmp_path, text):
     (TSV.replace("quoted", "a\tb"), r"x:3: the row has 13 cells"),
     (TSV.replace("\t", " "), r"x:2: .*tabs"),
     (TSV.replace("UMask", "Unit Mask"), r"x:2: .*no column UMask"),
+    ("EventName\tEventCode\tUMask\tCounterMask\tCounter Mask\nA\t0x1\t0x1\t1\t2\n", r"x:1: .*Counter Mask twice"),
     (TSV.encode("utf-16"), r"x: .*UTF-16"),
     ("\n1[\n2 {\n", r"x:2: .*line numbers"),
 ], ids=lambda value: str(value)[-25:])
