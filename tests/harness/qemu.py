@@ -87,9 +87,10 @@ class Qemu:
             shutil.copy(images.system(self.architecture) / "initramfs", scratch)
             with open(scratch / "initramfs", "ab") as initramfs:
                 initramfs.write(images.cpio(scratch / "overlay"))
+            # One thread, as -icount implies anyway: with one for each CPU, the amd64 guest can lock up.
             command = ["setpriv", "--pdeathsig", "TERM", "timeout", str(GUEST_PATIENCE_SECONDS),
                        f"qemu-system-{program}", "-smp", str(self.cpus), *options.split(),
-                       "-cpu", self.cpu or cpu, "-accel", "tcg", "-m", "1G", "-nic", "none",
+                       "-cpu", self.cpu or cpu, "-accel", "tcg,thread=single", "-m", "1G", "-nic", "none",
                        "-display", "none", "-monitor", "none", "-serial", f"file:{scratch}/console",
                        "-no-reboot", "-kernel", images.kernel(self.architecture),
                        "-initrd", scratch / "initramfs",
