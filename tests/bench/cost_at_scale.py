@@ -44,7 +44,9 @@ def lab_host(n_cpus):
     first, last = seen.scrapes("metrics")
     interrupts = [sum(map(int, re.findall(r"\d+", seen.output(name)))) for name in ("before", "after")]
     ticks = 10 * (seen["after"].start - seen["before"].start)
-    return [f"lab, {n_cpus} CPUs", f"{int(seen.output('calls')) / int(seen.output('switches')):.1f}",
+    # The shell's notice that strace was terminated may come first.
+    calls, switches = (int(seen.output(name).split()[-1]) for name in ("calls", "switches"))
+    return [f"lab, {n_cpus} CPUs", f"{calls / switches:.1f}",
             f"{(interrupts[1] - interrupts[0]) / ticks / (n_cpus - 1):.1f}",
             f"{100 * last.rate(first, 'process_cpu_seconds_total') / n_cpus:.3f}%",
             f"{1000 * max(record.end - record.start for record in seen.all('metrics')):.0f} ms"]
