@@ -1,0 +1,1 @@
+"""Tests that are too slow for CI. `tests/run long` runs them."""
