@@ -3,9 +3,9 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "cli/commands.h"
 #include "pmustatd/base/log.h"
 #include "pmustatd/base/suggest.h"
-#include "pmustatd/cli/commands.h"
 
 static const struct {
     const char *name;

@@ -1,5 +1,8 @@
 pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
 
+# Tests also reach the headers that are private to a folder, as "serve/number.h".
+include_directories(${PROJECT_SOURCE_DIR}/daemon)
+
 # Each unit/test_NAME.c is a program that defines add_tests(). All of them run on the simulated kernel.
 file(GLOB support_sources CONFIGURE_DEPENDS unit/support/*.c)
 file(GLOB sim_sources CONFIGURE_DEPENDS sim/*.c)

@@ -1,13 +1,13 @@
 /* check.c: `pmustatd check`. It opens no event: what fits is taken from the name table. */
 #include <stdio.h>
 
+#include "commands.h"
+#include "options.h"
 #include "pmustatd/base/log.h"
-#include "pmustatd/cli/commands.h"
-#include "pmustatd/cli/options.h"
-#include "pmustatd/cli/target.h"
 #include "pmustatd/count/engine.h"
 #include "pmustatd/serve/escape.h"
 #include "pmustatd/serve/web_config.h"
+#include "target.h"
 
 static void add_text(struct buffer *out, const char *text)
 {

@@ -3,9 +3,9 @@
 #include <grp.h>
 #include <stdio.h>
 
+#include "commands.h"
+#include "options.h"
 #include "pmustatd/base/log.h"
-#include "pmustatd/cli/commands.h"
-#include "pmustatd/cli/options.h"
 #include "pmustatd/config/config.h"
 #include "pmustatd/service/control.h"
 #include "pmustatd/service/service.h"

@@ -1,48 +1,19 @@
 /* doctor.c: `pmustatd doctor`. It finds out by trying, and changes nothing. */
-#include "pmustatd/cli/doctor.h"
-
 #include <inttypes.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "commands.h"
+#include "doctor_hardware.h"
+#include "doctor_permission.h"
+#include "options.h"
 #include "pmustatd/base/log.h"
 #include "pmustatd/base/units.h"
-#include "pmustatd/cli/commands.h"
-#include "pmustatd/cli/options.h"
 #include "pmustatd/count/monitor.h"
 #include "pmustatd/host/topology.h"
 #include "pmustatd/service/privileges.h"
 
 #define PATIENCE_NS (10 * NS_PER_SEC)
-
-enum { VERDICT_WIDTH = 7, TOPIC_WIDTH = 14 };
-
-void doctor_report(struct doctor *doctor, enum verdict verdict, const char *topic, const char *format, ...)
-{
-    static const char *const words[] = {
-        [VERDICT_OK] = "ok", [VERDICT_NOTE] = "note", [VERDICT_PROBLEM] = "PROBLEM"
-    };
-    va_list arguments;
-
-    doctor->n_problems += verdict == VERDICT_PROBLEM;
-    (void)printf("%-*s  %-*s  ", VERDICT_WIDTH, words[verdict], TOPIC_WIDTH, topic);
-    va_start(arguments, format);
-    (void)vprintf(format, arguments);
-    va_end(arguments);
-    (void)putchar('\n');
-}
-
-void doctor_fix(const char *format, ...)
-{
-    va_list arguments;
-
-    (void)printf("%*s  %*s  fix: ", VERDICT_WIDTH, "", TOPIC_WIDTH, "");
-    va_start(arguments, format);
-    (void)vprintf(format, arguments);
-    va_end(arguments);
-    (void)putchar('\n');
-}
 
 static void check_isolated_cpus(struct doctor *doctor)
 {

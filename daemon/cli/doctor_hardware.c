@@ -2,8 +2,8 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "doctor_hardware.h"
 #include "pmustatd/base/units.h"
-#include "pmustatd/cli/doctor.h"
 
 enum { N_ANCHORS = 2, MAX_PROBES = 34, MAX_WAITS = 30 };
 #define WAIT_NS (10 * NS_PER_MSEC)

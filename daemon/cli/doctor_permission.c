@@ -4,7 +4,7 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
-#include "pmustatd/cli/doctor.h"
+#include "doctor_permission.h"
 #include "pmustatd/service/privileges.h"
 
 #define PARANOID_PATH "/proc/sys/kernel/perf_event_paranoid"

@@ -2,10 +2,10 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "commands.h"
+#include "options.h"
 #include "pmustatd/base/log.h"
-#include "pmustatd/cli/commands.h"
-#include "pmustatd/cli/options.h"
-#include "pmustatd/cli/target.h"
+#include "target.h"
 
 /* For the first core type that has the event. */
 static bool print_encoding(const struct target *target, const char *spec)

@@ -1,12 +1,12 @@
 /* import.c: `pmustatd import`. */
 #include <stdio.h>
 
+#include "commands.h"
+#include "options.h"
 #include "pmustatd/base/file.h"
 #include "pmustatd/base/log.h"
-#include "pmustatd/cli/commands.h"
-#include "pmustatd/cli/options.h"
-#include "pmustatd/cli/target.h"
 #include "pmustatd/config/plan_file.h"
+#include "target.h"
 
 int command_import(int argc, char **argv)
 {

@@ -3,11 +3,11 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "commands.h"
+#include "options.h"
 #include "pmustatd/base/log.h"
-#include "pmustatd/cli/commands.h"
-#include "pmustatd/cli/options.h"
-#include "pmustatd/cli/target.h"
 #include "pmustatd/event/cpus.h"
+#include "target.h"
 
 struct listing {
     struct arena arena;

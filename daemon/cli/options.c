@@ -1,12 +1,12 @@
-#include "pmustatd/cli/options.h"
+#include "options.h"
 
 #include <assert.h>
 #include <getopt.h>
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "commands.h"
 #include "pmustatd/base/cleanup.h"
-#include "pmustatd/cli/commands.h"
 
 enum { MAX_OPTIONS = 16, FIRST_OPTION = 256 };
 

@@ -7,9 +7,9 @@
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
+#include "commands.h"
+#include "options.h"
 #include "pmustatd/base/log.h"
-#include "pmustatd/cli/commands.h"
-#include "pmustatd/cli/options.h"
 #include "pmustatd/service/control.h"
 
 /* The statuses are the shell's. */

@@ -1,7 +1,7 @@
 /* reload.c: `pmustatd reload`. Unlike SIGHUP, it waits for the outcome and reports it. */
+#include "commands.h"
+#include "options.h"
 #include "pmustatd/base/log.h"
-#include "pmustatd/cli/commands.h"
-#include "pmustatd/cli/options.h"
 #include "pmustatd/service/control.h"
 
 int command_reload(int argc, char **argv)

@@ -1,4 +1,4 @@
-#include "pmustatd/cli/target.h"
+#include "target.h"
 
 #include <string.h>
 

@@ -5,12 +5,12 @@
 #include <string.h>
 #include <sys/utsname.h>
 
+#include "commands.h"
+#include "options.h"
 #include "pmustatd/base/log.h"
 #include "pmustatd/base/units.h"
-#include "pmustatd/cli/commands.h"
-#include "pmustatd/cli/options.h"
-#include "pmustatd/cli/verify_measure.h"
 #include "pmustatd/host/machine.h"
+#include "verify_measure.h"
 
 #define TOLERANCE 0.02
 #define NOTABLE_LOST_SHARE 0.01

@@ -1,4 +1,4 @@
-#include "pmustatd/cli/verify_loops.h"
+#include "verify_loops.h"
 
 #include <assert.h>
 #include <stdbool.h>

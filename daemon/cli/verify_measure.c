@@ -1,4 +1,4 @@
-#include "pmustatd/cli/verify_measure.h"
+#include "verify_measure.h"
 
 #include <sched.h>
 #include <stdio.h>

@@ -42,6 +42,7 @@ int config_parse(const char *text, size_t length, const char *path, struct confi
         (r = read_presets(&reader, find_value(root, "presets"))) < 0 ||
         (r = read_rules(&reader, root, &config->rules)) < 0)
         return r;
+    config->is_empty = root->kind == TREE_NULL;
     *ret = TAKE_PTR(config);
     return 0;
 }

@@ -1,7 +1,7 @@
 /* The embedded presets, and the key `presets`. */
 #include <string.h>
 
-#include "pmustatd/config/preset_files.h"
+#include "preset_files.h"
 #include "reader.h"
 
 /* `requested` is the default here. */

@@ -46,7 +46,7 @@ int read_formula(struct reader *reader, const struct tree_node *node, const char
                  const struct formula **ret);
 int read_definitions(struct reader *reader, const struct tree_node *node);
 
-/* scope.c */
+/* conditions.c */
 
 /* Reads `match` and `when` from `map`. Each defaults to the file's. */
 int read_scope(struct reader *reader, const struct tree_node *map, struct config_scope *ret);

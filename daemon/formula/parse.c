@@ -25,7 +25,7 @@ static const struct infix {
     { "/", LEVEL_PRODUCT, OP_DIVIDE },
 };
 
-struct parser {
+struct formula_parser {
     struct arena *arena;
     const char *text;
     struct location where;
@@ -42,9 +42,9 @@ struct parser {
     size_t n_names;
 };
 
-static int parse_level(struct parser *parser, enum level level);
+static int parse_level(struct formula_parser *parser, enum level level);
 
-static struct location locate(const struct parser *parser, struct token token)
+static struct location locate(const struct formula_parser *parser, struct token token)
 {
     struct location where = parser->where;
 
@@ -59,12 +59,12 @@ static int shown_length(struct token token)
     return (int)MIN(token.length, 100);
 }
 
-static void advance(struct parser *parser)
+static void advance(struct formula_parser *parser)
 {
     parser->token = token_read(parser->token.start + parser->token.length);
 }
 
-static bool accept_symbol(struct parser *parser, const char *symbol)
+static bool accept_symbol(struct formula_parser *parser, const char *symbol)
 {
     if (!token_is(parser->token, symbol))
         return false;
@@ -72,7 +72,7 @@ static bool accept_symbol(struct parser *parser, const char *symbol)
     return true;
 }
 
-static int unexpected(const struct parser *parser, const char *wanted)
+static int unexpected(const struct formula_parser *parser, const char *wanted)
 {
     const struct token token = parser->token;
     const bool in_spec = token_is(token, "=") || (token.start > parser->text && token.start[-1] == '/') ||
@@ -90,7 +90,7 @@ static int unexpected(const struct parser *parser, const char *wanted)
                     hint, (unsigned char)token.start[0] >= 0x80 ? "; type it in plain ASCII" : "");
 }
 
-static int emit(struct parser *parser, struct node node)
+static int emit(struct formula_parser *parser, struct node node)
 {
     if (parser->n_nodes == FORMULA_MAX_NODES)
         return error_at(parser->err, -E2BIG, locate(parser, parser->token),
@@ -102,7 +102,7 @@ static int emit(struct parser *parser, struct node node)
 }
 
 /* Parses the right operand, and joins it to the node that was emitted last. */
-static int parse_right_operand(struct parser *parser, enum operation operation, enum level level)
+static int parse_right_operand(struct formula_parser *parser, enum operation operation, enum level level)
 {
     const size_t left = parser->n_nodes - 1;
 
@@ -113,7 +113,7 @@ static int parse_right_operand(struct parser *parser, enum operation operation, 
 }
 
 /* Returns the name's index. Its text is not copied. */
-static int add_name(struct parser *parser, struct formula_name name)
+static int add_name(struct formula_parser *parser, struct formula_name name)
 {
     for (size_t i = 0; i < parser->n_names; i++) {
         if (parser->names[i].kind == name.kind && strcmp(parser->names[i].text, name.text) == 0) {
@@ -128,7 +128,7 @@ static int add_name(struct parser *parser, struct formula_name name)
     return (int)parser->n_names++;
 }
 
-static int expand(struct parser *parser, const struct formula *definition)
+static int expand(struct formula_parser *parser, const struct formula *definition)
 {
     uint16_t indexes[FORMULA_MAX_NAMES] = { 0 };
 
@@ -158,7 +158,7 @@ enum formula_name_kind formula_word_kind(const char *word)
     return strcasecmp(word, "cpu_revision") == 0 ? FORMULA_CPU_REVISION : FORMULA_EVENT;
 }
 
-static const struct formula *find_definition(const struct parser *parser, const char *word)
+static const struct formula *find_definition(const struct formula_parser *parser, const char *word)
 {
     for (size_t i = 0; i < parser->n_definitions; i++) {
         if (strcmp(parser->definitions[i].name, word) == 0)
@@ -167,7 +167,7 @@ static const struct formula *find_definition(const struct parser *parser, const 
     return NULL;
 }
 
-static int parse_name(struct parser *parser, bool optional)
+static int parse_name(struct formula_parser *parser, bool optional)
 {
     const struct token token = parser->token;
     const bool quoted = token.kind == TOKEN_QUOTED;
@@ -200,7 +200,7 @@ static int parse_name(struct parser *parser, bool optional)
     return emit(parser, (struct node){ OP_NAME, .name = (uint16_t)index });
 }
 
-static int parse_number(struct parser *parser)
+static int parse_number(struct formula_parser *parser)
 {
     const struct token token = parser->token;
     char *end = NULL;
@@ -215,7 +215,7 @@ static int parse_number(struct parser *parser)
 }
 
 /* min() and max() take two arguments or more, and fraction() just two. */
-static int parse_arguments(struct parser *parser, enum operation operation)
+static int parse_arguments(struct formula_parser *parser, enum operation operation)
 {
     int r = parse_level(parser, LEVEL_COMPARISON);
     if (r < 0)
@@ -228,12 +228,12 @@ static int parse_arguments(struct parser *parser, enum operation operation)
     return r;
 }
 
-static int close_parenthesis(struct parser *parser, int r)
+static int close_parenthesis(struct formula_parser *parser, int r)
 {
     return r < 0 || accept_symbol(parser, ")") ? r : unexpected(parser, "')'");
 }
 
-static int parse_call(struct parser *parser)
+static int parse_call(struct formula_parser *parser)
 {
     const struct token function = parser->token;
 
@@ -253,7 +253,7 @@ static int parse_call(struct parser *parser)
         shown_length(function), function.start);
 }
 
-static int parse_nested(struct parser *parser)
+static int parse_nested(struct formula_parser *parser)
 {
     if (accept_symbol(parser, "("))
         return close_parenthesis(parser, parse_level(parser, LEVEL_COMPARISON));
@@ -264,7 +264,7 @@ static int parse_nested(struct parser *parser)
     return r < 0 ? r : parse_right_operand(parser, OP_SUBTRACT, LEVEL_OPERAND);
 }
 
-static int parse_operand(struct parser *parser)
+static int parse_operand(struct formula_parser *parser)
 {
     const struct token token = parser->token;
     const bool is_call = token.kind == TOKEN_WORD && token_is(token_read(token.start + token.length), "(");
@@ -291,7 +291,7 @@ static const struct infix *find_infix(struct token token, enum level level)
     return NULL;
 }
 
-static int parse_level(struct parser *parser, enum level level)
+static int parse_level(struct formula_parser *parser, enum level level)
 {
     if (level == LEVEL_OPERAND)
         return parse_operand(parser);
@@ -311,7 +311,7 @@ static int parse_level(struct parser *parser, enum level level)
     return r;
 }
 
-static int compile(struct parser *parser, const struct formula **ret)
+static int compile(struct formula_parser *parser, const struct formula **ret)
 {
     parser->token = token_read(parser->text);
     int r = parse_level(parser, LEVEL_COMPARISON);
@@ -337,13 +337,14 @@ int formula_parse(struct arena *arena, const char *text, struct location where,
                   const struct formula_definition *definitions, size_t n_definitions,
                   const struct formula **ret, struct error *err)
 {
-    return compile(&(struct parser){ arena, text, where, false, definitions, n_definitions, .err = err },
-                   ret);
+    return compile(
+        &(struct formula_parser){ arena, text, where, false, definitions, n_definitions, .err = err }, ret);
 }
 
 int formula_parse_folded(struct arena *arena, const char *text, struct location where,
                          const struct formula_definition *definitions, size_t n_definitions,
                          const struct formula **ret, struct error *err)
 {
-    return compile(&(struct parser){ arena, text, where, true, definitions, n_definitions, .err = err }, ret);
+    return compile(
+        &(struct formula_parser){ arena, text, where, true, definitions, n_definitions, .err = err }, ret);
 }

@@ -1,13 +1,13 @@
 /* clients.c: the life of a connection. We accept them ourselves, and give each to libmicrohttpd only once it
  * has spoken, one for each turn of the loop. So a crowd of TLS handshakes cannot hold up a tick. */
-#include "pmustatd/serve/clients.h"
+#include "clients.h"
 
 #include <malloc.h>
 #include <netinet/tcp.h>
 #include <string.h>
 #include <sys/epoll.h>
 
-#include "pmustatd/serve/tls.h"
+#include "tls.h"
 
 #define US_PER_SEC UINT64_C(1000000)
 

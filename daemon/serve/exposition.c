@@ -1,11 +1,11 @@
-#include "pmustatd/serve/exposition.h"
+#include "exposition.h"
 
 #include <math.h>
 #include <string.h>
 
+#include "number.h"
 #include "pmustatd/count/samples.h"
 #include "pmustatd/serve/escape.h"
-#include "pmustatd/serve/number.h"
 
 static const struct labels build_labels = { .items = { { "version", PMUSTATD_VERSION } }, .n = 1 };
 

@@ -1,4 +1,4 @@
-#include "pmustatd/serve/headers.h"
+#include "headers.h"
 
 #include <ctype.h>
 #include <gnutls/gnutls.h>
@@ -7,11 +7,11 @@
 
 enum { QUALITY_UNLISTED = -1, QUALITY_FULL = 1000 };
 
-struct span {
+struct header_piece {
     const char *start, *end;
 };
 
-static struct span trim(struct span span, const char *unwanted)
+static struct header_piece trim(struct header_piece span, const char *unwanted)
 {
     while (span.start < span.end && strchr(unwanted, span.start[0]))
         span.start++;
@@ -21,9 +21,9 @@ static struct span trim(struct span span, const char *unwanted)
 }
 
 /* Takes from `rest` what comes before the next separator that is not in a quoted string. */
-static struct span take_until(struct span *rest, char separator)
+static struct header_piece take_until(struct header_piece *rest, char separator)
 {
-    struct span part = { rest->start, rest->start };
+    struct header_piece part = { rest->start, rest->start };
 
     for (bool quoted = false; part.end < rest->end && (quoted || *part.end != separator); part.end++) {
         if (*part.end == '"')
@@ -35,16 +35,16 @@ static struct span take_until(struct span *rest, char separator)
     return trim(part, " \t");
 }
 
-static bool span_is(struct span span, const char *word)
+static bool span_is(struct header_piece span, const char *word)
 {
     const size_t length = (size_t)(span.end - span.start);
     return length == strlen(word) && strncasecmp(span.start, word, length) == 0;
 }
 
 /* In thousandths, which is all the precision that RFC 9110 allows. What is not a number counts as 0. */
-static int parse_quality(struct span text)
+static int parse_quality(struct header_piece text)
 {
-    const struct span whole = take_until(&text, '.');
+    const struct header_piece whole = take_until(&text, '.');
     int quality = 0;
 
     if (span_is(whole, "1"))
@@ -63,14 +63,14 @@ static int quality_of(const char *header, const char *name, const char *version)
 
     if (!header)
         return best;
-    for (struct span rest = { header, header + strlen(header) }; rest.start < rest.end;) {
-        struct span entry = take_until(&rest, ',');
+    for (struct header_piece rest = { header, header + strlen(header) }; rest.start < rest.end;) {
+        struct header_piece entry = take_until(&rest, ',');
         bool matches = span_is(take_until(&entry, ';'), name);
         int quality = QUALITY_FULL;
 
         while (matches && entry.start < entry.end) {
-            struct span parameter = take_until(&entry, ';');
-            const struct span key = take_until(&parameter, '='), value = trim(parameter, " \t\"");
+            struct header_piece parameter = take_until(&entry, ';');
+            const struct header_piece key = take_until(&parameter, '='), value = trim(parameter, " \t\"");
             if (span_is(key, "q"))
                 quality = parse_quality(value);
             else if (version && span_is(key, "version"))
@@ -124,8 +124,8 @@ const char *header_basic_credentials(const char *authorization,
     if (!authorization || strncasecmp(authorization, scheme, strlen(scheme)) != 0)
         return NULL;
 
-    const struct span token =
-        trim((struct span){ authorization + strlen(scheme), strchr(authorization, 0) }, " ");
+    const struct header_piece token =
+        trim((struct header_piece){ authorization + strlen(scheme), strchr(authorization, 0) }, " ");
     const gnutls_datum_t encoded = { (unsigned char *)token.start, (unsigned)(token.end - token.start) };
     if (gnutls_base64_decode2(&encoded, &decoded) < 0)
         return NULL;

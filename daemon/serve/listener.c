@@ -1,4 +1,4 @@
-#include "pmustatd/serve/listener.h"
+#include "listener.h"
 
 #include <fcntl.h>
 #include <netinet/in.h>

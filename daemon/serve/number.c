@@ -1,4 +1,4 @@
-#include "pmustatd/serve/number.h"
+#include "number.h"
 
 #include <assert.h>
 #include <math.h>

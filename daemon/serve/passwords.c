@@ -1,4 +1,4 @@
-#include "pmustatd/serve/passwords.h"
+#include "passwords.h"
 
 #include <crypt.h>
 #include <gnutls/crypto.h>

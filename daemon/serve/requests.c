@@ -1,7 +1,7 @@
 /* requests.c: takes a request through authentication to its route. */
 #include <string.h>
 
-#include "pmustatd/serve/clients.h"
+#include "clients.h"
 
 void *requests_on_start(void *context, const char *uri, struct MHD_Connection *connection)
 {

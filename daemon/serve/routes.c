@@ -1,11 +1,11 @@
-#include "pmustatd/serve/routes.h"
+#include "routes.h"
 
 #include <libdeflate.h>
 #include <string.h>
 
-#include "pmustatd/serve/exposition.h"
-#include "pmustatd/serve/headers.h"
-#include "pmustatd/serve/status.h"
+#include "exposition.h"
+#include "headers.h"
+#include "status.h"
 
 #define PLAIN_TEXT "text/plain; charset=utf-8"
 

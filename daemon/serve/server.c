@@ -2,9 +2,9 @@
 #include <string.h>
 #include <sys/epoll.h>
 
+#include "clients.h"
+#include "listener.h"
 #include "pmustatd/base/log.h"
-#include "pmustatd/serve/clients.h"
-#include "pmustatd/serve/listener.h"
 
 /* The limit on a request's line and headers together. */
 enum { CONNECTION_MEMORY = 32 * 1024 };

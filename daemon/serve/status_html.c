@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "pmustatd/serve/escape.h"
-#include "pmustatd/serve/status.h"
+#include "status.h"
 
 /* Beyond so many rows, they are set in narrow columns, without the figures of top-down. */
 enum { MAX_WIDE_ROWS = 16, ROWS_PER_COLUMN = 32 };

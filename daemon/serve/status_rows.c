@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "pmustatd/base/units.h"
-#include "pmustatd/serve/status.h"
+#include "status.h"
 
 const struct category status_categories[N_CATEGORIES] = {
     { "retiring", "retiring", 'R' },       { "bad_speculation", "bad speculation", 'S' },

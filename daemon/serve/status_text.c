@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "pmustatd/serve/escape.h"
-#include "pmustatd/serve/status.h"
+#include "status.h"
 
 enum { BAR_WIDTH = 20 };
 

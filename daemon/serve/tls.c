@@ -1,4 +1,4 @@
-#include "pmustatd/serve/tls.h"
+#include "tls.h"
 
 #include <gnutls/x509.h>
 #include <stdio.h>

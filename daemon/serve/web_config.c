@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "pmustatd/base/file.h"
-#include "pmustatd/serve/tls.h"
+#include "tls.h"
 
 /* Each step doubles the time of a check, and 16 takes seconds. */
 enum { BCRYPT_LENGTH = 60, BCRYPT_MIN_COST = 4, BCRYPT_MAX_COST = 16 };

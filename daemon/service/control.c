@@ -9,8 +9,8 @@
 
 enum { MAX_CLIENTS = 1024, MAX_ACCEPTS = 200, ACCEPT_INTERVAL_USEC = 100000 };
 
-struct client {
-    LIST_ENTRY(client) link;
+struct control_connection {
+    LIST_ENTRY(control_connection) link;
     struct control *control;
     sd_event_source *source;
     int fd;
@@ -25,7 +25,7 @@ struct control {
     ino_t inode; /* of the file that we made; 0 before that */
     int fd;
     sd_event_source *source;
-    LIST_HEAD(, client) clients;
+    LIST_HEAD(, control_connection) clients;
     size_t n_clients, n_holders;
 };
 
@@ -59,7 +59,7 @@ static void answer(int fd, const char *text)
     (void)send(fd, text, strlen(text), MSG_NOSIGNAL);
 }
 
-static void client_free(struct client *client)
+static void client_free(struct control_connection *client)
 {
     LIST_REMOVE(client, link);
     client->control->n_clients--;
@@ -68,7 +68,7 @@ static void client_free(struct client *client)
     free(client);
 }
 
-static void hold_pause(struct client *client)
+static void hold_pause(struct control_connection *client)
 {
     struct control *control = client->control;
 
@@ -79,7 +79,7 @@ static void hold_pause(struct client *client)
     answer(client->fd, CONTROL_OK);
 }
 
-static void release_pause(const struct client *client)
+static void release_pause(const struct control_connection *client)
 {
     struct control *control = client->control;
 
@@ -88,7 +88,7 @@ static void release_pause(const struct client *client)
         control->actions.set_paused(control->actions.context, false);
 }
 
-static void reload(const struct client *client)
+static void reload(const struct control_connection *client)
 {
     const struct control_actions *actions = &client->control->actions;
     struct error err;
@@ -101,7 +101,7 @@ static void reload(const struct client *client)
 
 static int on_request(sd_event_source *source, int fd, uint32_t events, void *context)
 {
-    struct client *client = context;
+    struct control_connection *client = context;
     char request[32] = "";
 
     (void)source;
@@ -135,7 +135,7 @@ static const char *admit(struct control *control, int fd)
     if (control->n_clients == MAX_CLIENTS)
         return "the daemon has reached its limit of 1024 control connections";
 
-    struct client *client = calloc(1, sizeof(*client));
+    struct control_connection *client = calloc(1, sizeof(*client));
     if (!client || sd_event_add_io(sd_event_source_get_event(control->source), &client->source, fd, EPOLLIN,
                                    on_request, client) < 0) {
         free(client);
@@ -236,7 +236,7 @@ void control_free(struct control *control)
     /* The path may by now belong to a daemon that was started after our file was removed. */
     if (lstat(control->address.sun_path, &status) == 0 && status.st_ino == control->inode)
         (void)unlink(control->address.sun_path);
-    for (struct client *client = LIST_FIRST(&control->clients), *next; client; client = next) {
+    for (struct control_connection *client = LIST_FIRST(&control->clients), *next; client; client = next) {
         next = LIST_NEXT(client, link);
         client_free(client);
     }

@@ -1,4 +1,4 @@
-#include "pmustatd/service/notifier.h"
+#include "notifier.h"
 
 #include <inttypes.h>
 #include <stdio.h>

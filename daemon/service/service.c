@@ -6,13 +6,13 @@
 #include <sys/stat.h>
 #include <systemd/sd-daemon.h>
 
+#include "notifier.h"
 #include "pmustatd/base/log.h"
 #include "pmustatd/base/units.h"
 #include "pmustatd/count/monitor.h"
 #include "pmustatd/host/kernel.h"
 #include "pmustatd/serve/server.h"
 #include "pmustatd/service/control.h"
-#include "pmustatd/service/notifier.h"
 #include "pmustatd/service/privileges.h"
 
 /* The status line takes a snapshot. It shares those of scrapes, and asks for its own only this often. */

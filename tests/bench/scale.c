@@ -8,7 +8,7 @@
 #include <time.h>
 
 #include "pmustatd/base/log.h"
-#include "pmustatd/serve/exposition.h"
+#include "serve/exposition.h"
 #include "unit/support/allocations.h"
 #include "unit/support/drive.h"
 

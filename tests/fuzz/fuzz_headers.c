@@ -1,5 +1,5 @@
 #include "fuzz/input.h"
-#include "pmustatd/serve/headers.h"
+#include "serve/headers.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "pmustatd/serve/status.h"
+#include "serve/status.h"
 #include "unit/support/drive.h"
 
 int main(int argc, char **argv)

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "pmustatd/serve/escape.h"
-#include "pmustatd/serve/headers.h"
-#include "pmustatd/serve/number.h"
+#include "serve/headers.h"
+#include "serve/number.h"
 #include "sim/random.h"
 #include "unit/support/suite.h"
 

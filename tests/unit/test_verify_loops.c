@@ -3,8 +3,8 @@
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
+#include "cli/verify_loops.h"
 #include "pmustatd/base/cleanup.h"
-#include "pmustatd/cli/verify_loops.h"
 #include "unit/support/suite.h"
 
 static long count_steps(const struct verify_loop *loop, uint64_t n_iterations)

@@ -97,6 +97,7 @@ enum multiplex { MULTIPLEX_TIMER, MULTIPLEX_KERNEL };
 struct config {
     struct arena arena; /* owns all that the fields point to */
     const char *path;   /* NULL for the defaults */
+    bool is_empty;      /* there was no file, or it held only blanks and comments */
     const struct config_text *listen;
     size_t n_listen;
     enum cpu_choice cpu_choice;

@@ -1,4 +1,4 @@
-/* doctor.h: what the parts of `pmustatd doctor` share. Each part prints its own findings. */
+/* doctor_findings.h: what the parts of `pmustatd doctor` share, and how each prints its findings. */
 #pragma once
 #include "pmustatd/event/event.h"
 
@@ -20,8 +20,3 @@ void doctor_report(struct doctor *doctor, enum verdict verdict, const char *topi
     PRINTF_LIKE(4);
 /* The smallest fix for the finding just reported. */
 void doctor_fix(const char *format, ...) PRINTF_LIKE(1);
-
-/* The paranoid level, capabilities and seccomp. */
-void doctor_check_permission(struct doctor *doctor);
-/* The CPU, its PMUs, the NMI watchdog, and how many counters are left. */
-void doctor_check_hardware(struct doctor *doctor);

@@ -4,7 +4,7 @@
 #include <pthread.h>
 #include <stdint.h>
 
-#include "pmustatd/serve/headers.h"
+#include "headers.h"
 #include "pmustatd/serve/web_config.h"
 
 enum password_verdict { PASSWORD_UNKNOWN, PASSWORD_RIGHT, PASSWORD_WRONG };

@@ -2,8 +2,8 @@
 #pragma once
 #include <netinet/in.h>
 
-#include "pmustatd/serve/passwords.h"
-#include "pmustatd/serve/routes.h"
+#include "passwords.h"
+#include "routes.h"
 
 /* Well within SPARE_FDS. One that has been dropped keeps its place until libmicrohttpd has noticed. */
 enum { MAX_CLIENTS = 128, CLIENT_PLACES = MAX_CLIENTS + 16, PEER_BUCKETS = 256 };

@@ -1,8 +1,8 @@
 /* verify_measure.h: runs one loop under the daemon's own presets, formulas and engine. */
 #pragma once
 #include "pmustatd/base/error.h"
-#include "pmustatd/cli/verify_loops.h"
 #include "pmustatd/plan/reason.h"
+#include "verify_loops.h"
 
 struct verify_result {
     enum reason reason; /* the numbers hold only for REASON_OK */

@@ -1,0 +1,32 @@
+#include "doctor_findings.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+enum { VERDICT_WIDTH = 7, TOPIC_WIDTH = 14 };
+
+void doctor_report(struct doctor *doctor, enum verdict verdict, const char *topic, const char *format, ...)
+{
+    static const char *const words[] = {
+        [VERDICT_OK] = "ok", [VERDICT_NOTE] = "note", [VERDICT_PROBLEM] = "PROBLEM"
+    };
+    va_list arguments;
+
+    doctor->n_problems += verdict == VERDICT_PROBLEM;
+    (void)printf("%-*s  %-*s  ", VERDICT_WIDTH, words[verdict], TOPIC_WIDTH, topic);
+    va_start(arguments, format);
+    (void)vprintf(format, arguments);
+    va_end(arguments);
+    (void)putchar('\n');
+}
+
+void doctor_fix(const char *format, ...)
+{
+    va_list arguments;
+
+    (void)printf("%*s  %*s  fix: ", VERDICT_WIDTH, "", TOPIC_WIDTH, "");
+    va_start(arguments, format);
+    (void)vprintf(format, arguments);
+    va_end(arguments);
+    (void)putchar('\n');
+}
