@@ -1,7 +1,7 @@
 /* reader.h: the state of reading one file, and the parts that read it. Private to config/. */
 #pragma once
+#include "pmustatd/base/yaml_tree.h"
 #include "pmustatd/config/config.h"
-#include "pmustatd/config/yaml_tree.h"
 
 enum {
     MAX_DEFINITIONS = 128,

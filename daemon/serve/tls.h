@@ -1,6 +1,6 @@
 /* tls.h: `tls_server_config`, and what it means for a connection. */
 #pragma once
-#include "pmustatd/config/yaml_tree.h"
+#include "pmustatd/base/yaml_tree.h"
 #include "pmustatd/serve/web_config.h"
 
 /* Relative paths start at the directory of the node's file. Release *tls after a failure too. */

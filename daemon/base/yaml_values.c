@@ -3,7 +3,7 @@
 
 #include "pmustatd/base/buffer.h"
 #include "pmustatd/base/suggest.h"
-#include "pmustatd/config/yaml_tree.h"
+#include "pmustatd/base/yaml_tree.h"
 
 int tree_expect(const struct tree_node *node, const char *what, enum tree_kind kind, struct error *err)
 {

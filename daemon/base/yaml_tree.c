@@ -1,5 +1,5 @@
 /* Builds the tree from libyaml's events. Its own loader has no limits, and lets aliases form cycles. */
-#include "pmustatd/config/yaml_tree.h"
+#include "pmustatd/base/yaml_tree.h"
 
 #include <search.h>
 #include <string.h>
