@@ -13,6 +13,7 @@ from .process import GUEST_PATIENCE_SECONDS, free_port, run, stop, wait_for
 from .scenario import Observations, write_scenario
 
 PMULAB = ROOT / "tests/lab/pmulab"
+LOAD = "/run/pmulab/load"  # in the guest, where a scenario has it as $LOAD
 MACHINES = sorted(path.stem for path in (ROOT / "tests/lab/machines").glob("*.ini"))
 
 
@@ -27,19 +28,47 @@ class Lab:
     kernel_arguments: str = ""
     period_ms: float = None
     duty: float = None
+    sockets: int = 1
+    threads: int = 1
+    nodes: int = None
+    idle: bool = False
+    bare_metal: bool = False
+    kvm: bool = False
+    kvm_listing_slots: bool = False
+    deny: tuple = ()
 
     def _options(self):
-        options = ["--machine", self.machine, "--workload", self.workload, "--cpus", self.cpus]
+        """Those that `truth` takes too."""
+        options = ["--machine", self.machine, "--workload", self.workload, "--cpus", self.cpus,
+                   "--sockets", self.sockets, "--threads", self.threads, "--nodes", self.nodes or self.sockets]
         if self.period_ms is not None:
             options += ["--period-ms", self.period_ms]
         if self.duty is not None:
             options += ["--duty", self.duty]
         return options
 
+    def _boot_options(self):
+        switches = ["nmi_watchdog", "idle", "bare_metal", "kvm", "kvm_listing_slots"]
+        return ["--kernel", self.kernel, f"--append={self.kernel_arguments}",
+                *(f"--deny={pattern}" for pattern in self.deny),
+                *("--" + name.replace("_", "-") for name in switches if getattr(self, name))]
+
     @functools.cached_property
     def truth(self):
         """The right answers, as `pmulab truth` prints them."""
-        return json.loads(run(PMULAB, "truth", *self._options()).stdout)
+        return self.truth_of_program(0)
+
+    def truth_of_program(self, program):
+        """Those of a CPU on which `load PROGRAM` runs."""
+        return json.loads(run(PMULAB, "truth", *self._options(), "--program", program).stdout)
+
+    def truth_between(self, first_ledger, last_ledger):
+        """What each program did on each CPU between two outputs of `load ledger`."""
+        with tempfile.TemporaryDirectory() as name:
+            paths = [Path(name, "first"), Path(name, "last")]
+            for path, ledger in zip(paths, (first_ledger, last_ledger)):
+                path.write_text(ledger)
+            return json.loads(run(PMULAB, "truth", *self._options(), "--between", *paths).stdout)
 
     @contextlib.contextmanager
     def _boot(self, script, files, options=(), **variables):
@@ -47,11 +76,9 @@ class Lab:
         run(PMULAB, "setup", "--kernel", self.kernel, timeout=None)
         with tempfile.TemporaryDirectory(prefix="scenario-") as name, tempfile.NamedTemporaryFile() as output:
             Path(name).chmod(0o755)  # a scenario may change user
-            write_scenario(Path(name), script, files, PMUSTATD=BINARY, **variables)
-            command = [PMULAB, "run", *self._options(), *options, "--kernel", self.kernel,
-                       f"--append={self.kernel_arguments}", "--timeout", GUEST_PATIENCE_SECONDS,
-                       *(["--nmi-watchdog"] if self.nmi_watchdog else []),
-                       "--", "/run/pmulab/busybox", "sh", "scenario.sh"]
+            write_scenario(Path(name), script, files, PMUSTATD=BINARY, LOAD=LOAD, **variables)
+            command = [PMULAB, "run", *self._options(), *self._boot_options(), *options,
+                       "--timeout", GUEST_PATIENCE_SECONDS, "--", "/run/pmulab/busybox", "sh", "scenario.sh"]
             process = subprocess.Popen([str(word) for word in command], cwd=name, stdin=subprocess.DEVNULL,
                                        stdout=output, stderr=output)
             try:

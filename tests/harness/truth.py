@@ -1,4 +1,5 @@
 """Compares the daemon's numbers with the lab's right answers, at the tolerances that the project promises."""
+import re
 from dataclasses import dataclass
 
 import pytest
@@ -17,6 +18,18 @@ def true_flops(truth):
     by_precision = {precision: truth[f"flops_{precision}"] for precision in ("double", "single", "half")
                     if f"flops_{precision}" in truth}
     return by_precision or ({"mixed": truth["flops"]} if "flops" in truth else {})
+
+
+def flops_in(events):
+    """The operations that some counts of the workload's events stand for, by the vendors' definitions."""
+    bits = {"HALF": 16, "SINGLE": 32, "DOUBLE": 64}
+    total = 0
+    for name, count in events.items():
+        if packed := re.fullmatch(r"FP_ARITH_\w+\.(\d+)B_PACKED_(\w+)", name):
+            total += count * int(packed[1]) / bits[packed[2]]
+        elif name.startswith(("FP_ARITH_", "fp_ret_sse_avx_ops.")):
+            total += count * (2 if "COMPLEX" in name else 1)
+    return total
 
 
 def true_shares(truth):
