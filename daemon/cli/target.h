@@ -3,7 +3,7 @@
 #pragma once
 #include "pmustatd/event/event.h"
 
-#define TARGET_CPU_HELP "a CPU other than this host's, such as sapphirerapids or alderlake/cpu_atom"
+#define TARGET_CPU_HELP "a CPU other than this host's, from `list --cpus`; NAME/PMU is one core type"
 #define TARGET_CATALOG_HELP "a vendor's file or tree of events; repeatable"
 
 struct target {

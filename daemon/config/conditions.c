@@ -49,7 +49,7 @@ int read_scope(struct reader *reader, const struct tree_node *map, struct config
     return 0;
 }
 
-/* alderlake covers alderlake/cpu_atom. */
+/* NAME covers NAME/PMU. */
 static bool patterns_overlap(const char *a, const char *b)
 {
     const size_t length = MIN(strlen(a), strlen(b));

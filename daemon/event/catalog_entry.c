@@ -1,11 +1,10 @@
-/* catalog_entry.c: from a catalog's fields to an encoding. contrib/event-names/generate has the same rules.
- */
+#include "catalog_entry.h"
+
 #include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "pmustatd/base/table.h"
-#include "pmustatd/event/catalog_reader.h"
 #include "pmustatd/event/spec.h"
 
 enum { FIRST_FIXED_COUNTER = 32, MAX_X86_CODE = 0xfff, SECOND_OFFCORE_MSR = 0x1a7, MAX_DESCRIPTION = 1000 };
@@ -90,7 +89,7 @@ static uint32_t read_counters(const char *text, bool *ret_fixed)
 static uint64_t fixed_counter_code(const char *name, uint64_t umask)
 {
     static const uint64_t by_umask[] = { 0, 0x00c0, 0x003c, 0x0300, 0x0400, 0x0073, 0x019c, 0x02c2 };
-    static const struct named_event by_name[] = {
+    static const struct event_definition by_name[] = {
         { .name = "INST_RETIRED.ANY", 0x00c0 },      { .name = "INST_RETIRED.PREC_DIST", 0x0100 },
         { .name = "CPU_CLK_UNHALTED.CORE", 0x003c }, { .name = "CPU_CLK_UNHALTED.THREAD", 0x003c },
         { .name = "CPU_CLK_UNHALTED.REF", 0x0300 },
@@ -104,7 +103,7 @@ static uint64_t fixed_counter_code(const char *name, uint64_t umask)
 }
 
 static int encode_x86(const struct catalog_reader *reader, const struct catalog_entry *entry,
-                      const uint64_t *numbers, struct named_event *event)
+                      const uint64_t *numbers, struct event_definition *event)
 {
     const uint64_t code = numbers[FIELD_CODE];
     uint64_t umask = numbers[FIELD_UMASK] | (numbers[FIELD_UMASK_EXT] | numbers[FIELD_UMASK2]) << 8;
@@ -131,7 +130,7 @@ static int encode_x86(const struct catalog_reader *reader, const struct catalog_
 }
 
 static int encode(const struct catalog_reader *reader, const struct catalog_entry *entry,
-                  struct named_event *event)
+                  struct event_definition *event)
 {
     const char *const *text = entry->fields;
     uint64_t numbers[N_FIELDS] = { 0 };
@@ -172,8 +171,8 @@ int catalog_add_entry(struct catalog_reader *reader, const struct catalog_entry 
 {
     const char *unit = entry->fields[FIELD_UNIT], *name = entry->fields[FIELD_NAME];
     const char *description = entry->fields[entry->fields[FIELD_BRIEF] ? FIELD_BRIEF : FIELD_PUBLIC];
-    const bool is_hybrid = unit && (strcasecmp(unit, "cpu_core") == 0 || strcasecmp(unit, "cpu_atom") == 0);
-    struct named_event event = { .name = name };
+    const bool is_hybrid = unit && strncasecmp(unit, "cpu_", strlen("cpu_")) == 0;
+    struct event_definition event = { .name = name };
 
     if ((unit && !is_hybrid && strcasecmp(unit, "cpu") != 0) || (!name && !entry->fields[FIELD_CODE]))
         return 0;
@@ -189,11 +188,12 @@ int catalog_add_entry(struct catalog_reader *reader, const struct catalog_entry 
     if (r < 0)
         return error_set(reader->err, r, "%s: %s", name, reader->err->message);
 
-    struct named_event *added = ARENA_APPEND(&reader->scratch, reader->events, reader->n_events);
+    struct event_definition *added = ARENA_APPEND(&reader->scratch, reader->events, reader->n_events);
     event.name = arena_strdup(reader->arena, name);
     event.description = description ? copy_as_one_line(reader->arena, description) : NULL;
     if (!added || !event.name || (description && !event.description))
         return error_oom(reader->err);
     *added = event;
+    reader->n_unlabelled += !is_hybrid;
     return 0;
 }

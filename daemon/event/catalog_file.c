@@ -1,12 +1,14 @@
-/* catalog_file.c: the entries of one file, in JSON or as a table. */
+#include "catalog_file.h"
+
 #include <ctype.h>
 #include <jansson.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "catalog_entry.h"
+#include "catalog_paths.h"
 #include "pmustatd/base/file.h"
 #include "pmustatd/base/table.h"
-#include "pmustatd/event/catalog_reader.h"
 #include "pmustatd/event/event.h"
 
 enum { MAX_TITLE_LINES = 20 };
@@ -95,7 +97,7 @@ static int take_standard_fields(struct catalog_reader *reader, const char *path,
 {
     const char *name = entry->fields[FIELD_STANDARD];
     char key[EVENT_NAME_MAX];
-    struct named_event known;
+    struct event_definition known;
 
     if (!reader->standard) {
         const char *root = catalog_find_root(reader, path);

@@ -1,52 +1,16 @@
-/* catalog_tree.c: which files of a tree are this CPU's. */
-#include <dirent.h>
+#include "catalog_tree.h"
+
 #include <regex.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 
+#include "catalog_file.h"
+#include "catalog_paths.h"
 #include "pmustatd/base/file.h"
 #include "pmustatd/base/log.h"
 #include "pmustatd/base/table.h"
-#include "pmustatd/event/catalog_reader.h"
 
-#define MAPFILE "mapfile.csv"
-
-enum { MAX_DEPTH = 4, MAX_MAPFILE_BYTES = 1024 * 1024, MAX_PATTERN_LENGTH = 200 };
-
-static bool has_type(const char *path, mode_t type)
-{
-    struct stat status;
-
-    return path && stat(path, &status) == 0 && (status.st_mode & S_IFMT) == type;
-}
-
-static const char *join(struct catalog_reader *reader, const char *directory, const char *name)
-{
-    const bool has_slash = *directory && directory[strlen(directory) - 1] == '/';
-
-    return arena_printf(&reader->scratch, "%s%s%s", directory, has_slash ? "" : "/", name + (*name == '/'));
-}
-
-int catalog_visit_files(struct catalog_reader *reader, const char *directory,
-                        int (*visit)(struct catalog_reader *reader, const char *path))
-{
-    struct dirent **entries = NULL;
-    const int n = scandir(directory, &entries, NULL, alphasort);
-    int r = n < 0 ? error_set(reader->err, -EIO, "%s: cannot list it: %s", directory, strerror(errno)) : 0;
-
-    for (int i = 0; i < n; i++) {
-        const char *path = join(reader, directory, entries[i]->d_name);
-
-        if (r == 0 && !path)
-            r = error_oom(reader->err);
-        if (r == 0 && entries[i]->d_name[0] != '.' && has_type(path, S_IFREG))
-            r = visit(reader, path);
-        free(entries[i]);
-    }
-    free(entries);
-    return r;
-}
+enum { MAX_MAPFILE_BYTES = 1024 * 1024, MAX_PATTERN_LENGTH = 200 };
 
 /* A directory also holds licences and the like. But what claims to be a catalog has to be one. */
 static int read_if_catalog(struct catalog_reader *reader, const char *path)
@@ -61,8 +25,8 @@ static int read_if_catalog(struct catalog_reader *reader, const char *path)
 
 static int read_file_or_directory(struct catalog_reader *reader, const char *path)
 {
-    return has_type(path, S_IFDIR) ? catalog_visit_files(reader, path, read_if_catalog)
-                                   : catalog_read_file(reader, path);
+    return path_has_type(path, S_IFDIR) ? catalog_visit_files(reader, path, read_if_catalog)
+                                        : catalog_read_file(reader, path);
 }
 
 /* Returns 1, 0, or -EINVAL for a pattern that is no regular expression. */
@@ -97,13 +61,26 @@ static const char *cell(const struct table_row *row, int index)
     return index >= 0 && (size_t)index < row->n ? row->cells[index] : "";
 }
 
+/* Intel's word for the cores of a hybrid's PMU. One that we do not know has no row. */
+static const char *role_of(const char *pmu)
+{
+    static const struct {
+        char pmu[16], role[16];
+    } roles[] = { { "cpu_core", "Core" }, { "cpu_atom", "Atom" }, { "cpu_lowpower", "LowPower_Atom" } };
+
+    for (size_t i = 0; i < ARRAY_LEN(roles); i++) {
+        if (strcmp(roles[i].pmu, pmu) == 0)
+            return roles[i].role;
+    }
+    return NULL;
+}
+
 static bool is_for_core(const struct table_row *row, const int *columns, const char *pmu)
 {
-    const char *type = cell(row, columns[COLUMN_TYPE]);
+    const char *type = cell(row, columns[COLUMN_TYPE]), *role = role_of(pmu);
 
-    return strcasecmp(type, "core") == 0 ||
-           (strcasecmp(type, "hybridcore") == 0 &&
-            strcasecmp(cell(row, columns[COLUMN_ROLE]), strcmp(pmu, "cpu_atom") == 0 ? "Atom" : "Core") == 0);
+    return strcasecmp(type, "core") == 0 || (strcasecmp(type, "hybridcore") == 0 && role &&
+                                             strcasecmp(cell(row, columns[COLUMN_ROLE]), role) == 0);
 }
 
 static int read_mapped(struct catalog_reader *reader, const char *directory, const char *mapfile)
@@ -133,23 +110,12 @@ static int read_mapped(struct catalog_reader *reader, const char *directory, con
             return error_at(reader->err, r, table.where, "'%.60s' is not a pattern of CPUs",
                             cell(&row, columns[COLUMN_CPU]));
         if (r > 0) {
-            const char *path = join(reader, directory, cell(&row, columns[COLUMN_FILE]));
+            const char *path = catalog_join(reader, directory, cell(&row, columns[COLUMN_FILE]));
             return path ? read_file_or_directory(reader, path) : error_oom(reader->err);
         }
     }
     log_warn("%s has no row for this CPU, so the tree is not used", mapfile);
     return 0;
-}
-
-const char *catalog_find_root(struct catalog_reader *reader, const char *path)
-{
-    const char *directory = path_beside(&reader->scratch, path, ".");
-
-    for (int i = 0; i < MAX_DEPTH && directory; i++, directory = join(reader, directory, "..")) {
-        if (has_type(join(reader, directory, MAPFILE), S_IFREG))
-            return directory;
-    }
-    return NULL;
 }
 
 int catalog_read_path(struct catalog_reader *reader, const char *path)
@@ -165,12 +131,12 @@ int catalog_read_path(struct catalog_reader *reader, const char *path)
     if (strcmp(last_name, MAPFILE) == 0)
         path = path_beside(&reader->scratch, path, ".");
     for (size_t i = 0; path && i <= ARRAY_LEN(steps); i++) {
-        const char *mapfile = join(reader, path, MAPFILE),
-                   *below = i < ARRAY_LEN(steps) ? join(reader, path, steps[i]) : path;
+        const char *mapfile = catalog_join(reader, path, MAPFILE),
+                   *below = i < ARRAY_LEN(steps) ? catalog_join(reader, path, steps[i]) : path;
 
-        if (has_type(mapfile, S_IFREG))
+        if (path_has_type(mapfile, S_IFREG))
             return read_mapped(reader, path, mapfile);
-        if (!mapfile || !below || has_type(below, S_IFDIR))
+        if (!mapfile || !below || path_has_type(below, S_IFDIR))
             path = mapfile ? below : NULL;
     }
     return path ? read_file_or_directory(reader, path) : error_oom(reader->err);

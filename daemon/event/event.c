@@ -4,11 +4,11 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "pmustatd/event/perf_names.h"
-#include "pmustatd/event/terms.h"
-#include "pmustatd/event/unknown.h"
-#include "pmustatd/event/vet.h"
-#include "pmustatd/event/wording.h"
+#include "core_check.h"
+#include "perf_names.h"
+#include "terms.h"
+#include "unknown.h"
+#include "wording.h"
 
 enum { NOT_FOUND = 1 };                                        /* beside 0 and the negative errnos */
 enum { POWER_INSTRUCTIONS = 0x500fa, POWER_CYCLES = 0x600f4 }; /* on PMC5 and PMC6 */
@@ -64,8 +64,8 @@ static int use_hardware_name(struct resolution *r, const struct perf_name *name)
     const struct pmu *pmu = r->core->pmu;
     const struct pmu_alias *alias = alias_for(pmu, name);
 
-    /* Before POWER10 the kernel's own choice would take two of the four general counters. */
-    if (r->core->design.vendor == VENDOR_IBM && r->core->section &&
+    /* On IBM's older cores, the kernel's own choice would take two of the four general counters. */
+    if (r->core->facts.vendor == VENDOR_IBM && r->core->facts.known &&
         name->config <= PERF_COUNT_HW_INSTRUCTIONS) {
         r->event.attr.config[0] =
             name->config == PERF_COUNT_HW_CPU_CYCLES ? POWER_CYCLES : POWER_INSTRUCTIONS;
@@ -98,7 +98,7 @@ static int use_core_name(struct resolution *r, const char *name)
     const struct perf_name *generic = perf_name_find(name);
     const struct common_alias *common = common_alias_find(name);
     const struct pmu_alias *alias = pmu_find_alias(r->core->pmu, common ? common->name : name);
-    struct named_event named;
+    struct event_definition named;
     uint64_t config = 0;
 
     use_pmu(r, r->core->pmu);
@@ -324,7 +324,7 @@ static int resolve(struct resolution *r)
     if (event->pmu != r->core->pmu || event->attr.type == PERF_TYPE_HARDWARE ||
         event->attr.type == PERF_TYPE_HW_CACHE)
         return 0;
-    return core_event_vet(r->core, event, r->err);
+    return core_event_check(r->core, event, r->err);
 }
 
 static int resolve_text(const struct resolver *resolver, const struct core_type *type, const char *spec,

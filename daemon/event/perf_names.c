@@ -1,4 +1,4 @@
-#include "pmustatd/event/perf_names.h"
+#include "perf_names.h"
 
 #include <linux/perf_event.h>
 #include <string.h>

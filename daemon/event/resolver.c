@@ -1,92 +1,113 @@
-#include "pmustatd/event/resolver.h"
+#include "resolver.h"
 
 #include <assert.h>
 #include <string.h>
 
-const struct name_section *core_section(const struct known_cpu *cpu, const struct pmu *pmu)
-{
-    const struct name_section *section = name_section_find(cpu, "");
+#include "core_sysfs.h"
 
-    if (section)
-        return section;
-    /* A hybrid model without hybrid PMUs, as in a VM. Only its P cores have slots. */
-    if (!pmu || (strcmp(pmu->name, "cpu") == 0 && pmu_find_alias(pmu, "slots")))
-        return name_section_find(cpu, "cpu_core");
-    return name_section_find(cpu, pmu->name);
+/* NULL for a type of core that the CPU's file does not list. It must not pass for one that is listed. */
+static const struct core_facts *facts_for(const struct cpu_facts *cpu, const struct pmu *pmu)
+{
+    if (cpu->n_cores == 1 || !pmu)
+        return &cpu->cores[0];
+    /* A hybrid model without hybrid PMUs, as in a VM. Only its biggest cores have slots. */
+    if (strcmp(pmu->name, "cpu") == 0)
+        return pmu_find_alias(pmu, "slots") ? &cpu->cores[0] : NULL;
+    FOREACH(core, cpu->cores, cpu->n_cores) {
+        if (strcmp(core->pmu.name, pmu->name) == 0)
+            return core;
+    }
+    return NULL;
 }
 
-static int add_stand_in(struct resolver *resolver, struct core *core)
+static int add_stand_in(struct resolver *resolver, struct core *core, struct error *err)
 {
     struct pmu *pmu = ARENA_NEW(&resolver->arena, struct pmu, 1);
-    struct core_design design = core->design;
+    struct core_facts facts = core->facts;
 
     if (!pmu)
-        return -ENOMEM;
-    if (!core->section)
-        design.features = HAS_EVERYTHING;
+        return error_oom(err);
+    if (!facts.known)
+        facts.features = HAS_EVERYTHING;
     pmu->name = "cpu";
     pmu->kind = PMU_CORE;
     core->pmu = pmu;
-    return core_design_describe(&design, core->section, &resolver->arena, pmu);
+    return core_sysfs_describe(&facts, &resolver->arena, pmu) < 0 ? error_oom(err) : 0;
 }
 
-static int add_core(struct resolver *resolver, const struct pmu *pmu)
+static int add_core(struct resolver *resolver, const struct pmu *pmu, struct error *err)
 {
     struct core *core = ARENA_APPEND(&resolver->arena, resolver->cores, resolver->n_cores);
+    struct cpu_facts cpu;
 
     if (!core)
-        return -ENOMEM;
-    core->identity = pmu ? &pmu->identity : &resolver->machine->identity;
-    const struct known_cpu *cpu = known_cpu_by_identity(core->identity);
-    core->type = (struct core_type){ .pmu = pmu, .cpu_name = cpu ? cpu->name : "unknown" };
+        return error_oom(err);
     core->pmu = pmu;
-    core->section = core_section(cpu, pmu);
-    core->design = core_design_of(cpu_vendor_of(core->identity), core->section);
-    return pmu ? 0 : add_stand_in(resolver, core);
+    core->identity = pmu ? &pmu->identity : &resolver->machine->identity;
+    const struct cpu_file *file = cpu_file_by_identity(core->identity);
+    int r = file ? cpu_facts_read(file, &resolver->arena, &cpu, err) : 0;
+    if (r < 0)
+        return r;
+    const struct core_facts *facts = file ? facts_for(&cpu, pmu) : NULL;
+    core->facts = facts ? *facts : core_facts_guess(cpu_vendor_of(core->identity));
+    core->type = (struct core_type){ .pmu = pmu,
+                                     .cpu_name = file ? file->name : "unknown",
+                                     .core_name = core->facts.pmu.name,
+                                     .width = core->facts.width };
+    return pmu ? 0 : add_stand_in(resolver, core, err);
 }
 
-static int load_catalogs(struct resolver *resolver, struct core *core, struct catalog_list catalogs,
-                         struct error *err)
+static int load_catalogs(struct resolver *resolver, struct core *core, struct error *err)
 {
-    const char *pmu = core->section && *core->section->pmu ? core->section->pmu : core->pmu->name;
-    const struct catalog_target target = { core->identity, core->section, pmu, catalogs.takes_foreign };
-    int r = 0;
+    const struct catalog_list catalogs = resolver->catalogs;
+    const struct catalog_target target = { core->identity, core->facts.section,
+                                           core->type.core_name ? core->type.core_name : core->pmu->name,
+                                           catalogs.takes_foreign };
 
-    for (size_t i = 0; i < catalogs.n && r == 0; i++)
-        r = catalog_load(&core->catalog, catalogs.paths[i], &target, &resolver->arena, err);
-    return r;
+    for (size_t i = 0; i < catalogs.n; i++) {
+        int r = catalog_load(&core->catalog, catalogs.paths[i], &target, &resolver->arena, err);
+        if (r < 0)
+            return r;
+    }
+    return catalog_extend(&core->catalog, core->facts.events, core->facts.n_events, &resolver->arena, err);
 }
 
 int resolver_new(const struct machine *machine, struct catalog_list catalogs, struct resolver **ret,
                  struct error *err)
 {
     CLEANUP(resolver_freep) struct resolver *resolver = calloc(1, sizeof(*resolver));
+    int r = 0;
 
-    if (!resolver)
+    if (!resolver || !(resolver->others = ARENA_NEW(&resolver->arena, struct other_cpu, n_cpu_files)))
         return error_oom(err);
     resolver->machine = machine;
-    for (size_t i = 0; i < machine->n_pmus; i++) {
-        if (machine->pmus[i].kind == PMU_CORE && add_core(resolver, &machine->pmus[i]) < 0)
-            return error_oom(err);
+    resolver->catalogs = catalogs;
+    for (size_t i = 0; r == 0 && i < machine->n_pmus; i++) {
+        if (machine->pmus[i].kind == PMU_CORE)
+            r = add_core(resolver, &machine->pmus[i], err);
     }
-    if (resolver->n_cores == 0 && add_core(resolver, NULL) < 0)
-        return error_oom(err);
-    for (size_t i = 0; resolver->n_cores > 1 && i < resolver->n_cores; i++)
-        resolver->cores[i].type.label = resolver->cores[i].pmu->name;
+    if (r == 0 && resolver->n_cores == 0)
+        r = add_core(resolver, NULL, err);
+    for (size_t i = 0; r == 0 && i < resolver->n_cores; i++) {
+        struct core *core = &resolver->cores[i];
 
-    for (size_t i = 0; i < resolver->n_cores; i++) {
-        int r = load_catalogs(resolver, &resolver->cores[i], catalogs, err);
-        if (r < 0)
-            return r;
+        core->type.label = resolver->n_cores > 1 ? core->pmu->name : NULL;
+        r = load_catalogs(resolver, core, err);
     }
+    if (r < 0)
+        return r;
     *ret = TAKE_PTR(resolver);
     return 0;
 }
 
-void resolver_free(struct resolver *resolver)
+void resolver_free(struct resolver *resolver) /* NOLINT(misc-no-recursion): one level */
 {
     if (!resolver)
         return;
+    FOREACH(other, resolver->others, n_cpu_files) {
+        resolver_free(other->resolver);
+        machine_free(other->machine);
+    }
     arena_release(&resolver->arena);
     free(resolver);
 }
@@ -117,13 +138,13 @@ const struct core *resolver_core(const struct resolver *resolver, const struct c
     return &resolver->cores[i];
 }
 
-bool core_find_name(const struct core *core, const char *name, struct named_event *ret)
+bool core_find_name(const struct core *core, const char *name, struct event_definition *ret)
 {
-    const struct named_event *event = catalog_find(&core->catalog, name);
+    const struct event_definition *event = catalog_find(&core->catalog, name);
 
     if (event)
         *ret = *event;
-    return event || name_section_lookup(core->section, name, ret);
+    return event || name_section_lookup(core->facts.section, name, ret);
 }
 
 size_t pmu_stem_length(const struct pmu *pmu)

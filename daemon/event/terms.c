@@ -1,13 +1,14 @@
-#include "pmustatd/event/terms.h"
+#include "terms.h"
 
 #include <inttypes.h>
 #include <linux/perf_event.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "pmustatd/event/wording.h"
+#include "core_sysfs.h"
+#include "wording.h"
 
-/* The bits of Haswell's MSR_OFFCORE_RSP_x under FreeBSD's names. Its manual and its library spell two of
+/* The bits of MSR_OFFCORE_RSP_x under FreeBSD's names. Its manual and its library spell two of
  * them differently, so bits 0 and 17 appear twice. */
 static const struct {
     char name[28];
@@ -117,8 +118,8 @@ static int parse_response(const struct core *core, const char *text, uint64_t *r
         if (r < 0)
             return r;
     }
-    if (strncmp(core->type.cpu_name, "haswell", strlen("haswell")) != 0)
-        return error_set(err, -ENOENT, "the keywords name Haswell's bits; on %s, give a number",
+    if (!(core->facts.features & HAS_FREEBSD_RESPONSE_BITS))
+        return error_set(err, -ENOENT, "the keywords name another CPU's bits; on %s, give a number",
                          core->type.cpu_name);
     *ret = value;
     return 0;

@@ -1,10 +1,10 @@
-#include "pmustatd/event/unknown.h"
+#include "unknown.h"
 
 #include <stdio.h>
 #include <string.h>
 
-#include "pmustatd/event/perf_names.h"
-#include "pmustatd/event/wording.h"
+#include "perf_names.h"
+#include "wording.h"
 
 enum { OWNERS_SHOWN = 4 };
 
@@ -13,32 +13,32 @@ struct owners {
     size_t n;
 };
 
-static void add_owner(struct owners *owners, const char *cpu, const char *pmu)
+static void add_owner(struct owners *owners, const char *name)
 {
     size_t length = strlen(owners->text);
 
     if (owners->n++ < OWNERS_SHOWN)
-        (void)snprintf(owners->text + length, sizeof(owners->text) - length, "%s%s%s%s", length ? ", " : "",
-                       cpu, *pmu ? "/" : "", pmu);
+        (void)snprintf(owners->text + length, sizeof(owners->text) - length, "%s%s", length ? ", " : "",
+                       name);
 }
 
 /* This machine's other core types come first. */
 static struct owners owners_of(const struct resolver *resolver, const char *name)
 {
     struct owners owners = { 0 };
-    struct named_event event;
+    struct event_definition event;
 
     for (size_t i = 0; i < resolver->n_cores; i++) {
         const struct core *core = &resolver->cores[i];
         if (core_find_name(core, name, &event) || pmu_find_alias(core->pmu, name))
-            add_owner(&owners, core->pmu->name, "");
+            add_owner(&owners, core->pmu->name);
     }
     if (owners.n > 0)
         return owners;
     for (size_t i = 0; name_section_at(i); i++) {
         const struct name_section *section = name_section_at(i);
         if (name_section_lookup(section, name, &event))
-            add_owner(&owners, section->directory, section->pmu);
+            add_owner(&owners, section->name);
     }
     if (owners.n > OWNERS_SHOWN) {
         size_t length = strlen(owners.text);
@@ -66,7 +66,7 @@ static void offer_local_names(const struct resolver *resolver, const struct core
         suggestions_offer(near, cache_name_at(i));
     for (size_t i = 0; i < core->catalog.n_events; i++)
         suggestions_offer(near, core->catalog.events[i].name);
-    NAME_SECTION_FOREACH(name, core->section)
+    NAME_SECTION_FOREACH(name, core->facts.section)
         suggestions_offer(near, name);
     FOREACH(pmu, machine->pmus, machine->n_pmus) {
         for (size_t i = 0; (pmu->kind != PMU_CORE || pmu == core->pmu) && i < pmu->n_aliases; i++)
@@ -79,7 +79,7 @@ static void offer_unit_masks(const struct core *core, struct suggestions *near)
 {
     size_t length = strlen(near->word);
 
-    NAME_SECTION_FOREACH(name, core->section) {
+    NAME_SECTION_FOREACH(name, core->facts.section) {
         if (near->n < SUGGESTIONS_MAX && strncasecmp(name, near->word, length) == 0 && name[length] == '.')
             near->nearest[near->n++] = name;
     }
@@ -114,7 +114,7 @@ int name_explain_absence(const struct resolver *resolver, const struct core *cor
     const struct owners owners = owners_of(resolver, name);
     if (owners.n > 0)
         return error_set(err, -ENOENT, "%s%s%s has no such event, but %s %s it%s%s",
-                         core->section ? core->type.cpu_name : "this CPU", core->type.label ? "/" : "",
+                         core->facts.known ? core->type.cpu_name : "this CPU", core->type.label ? "/" : "",
                          core->type.label ? core->type.label : "", owners.text, owners.n > 1 ? "have" : "has",
                          near.n ? "; " : "", did_you_mean(&near, "").text);
 

@@ -1,4 +1,4 @@
-#include "pmustatd/event/wording.h"
+#include "wording.h"
 
 #include <stdio.h>
 

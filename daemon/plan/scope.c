@@ -1,7 +1,4 @@
 /* scope.c: `match:` and `when:`, and the spelling of events that are meant for other CPUs. */
-#include <stdio.h>
-#include <string.h>
-
 #include "pmustatd/event/cpus.h"
 #include "pmustatd/plan/binder.h"
 
@@ -38,26 +35,6 @@ static bool is_fatal(int error)
     return error == -EINVAL || error == -ENOMEM;
 }
 
-static int resolve_on_described_cpu(const struct config *config, const char *pattern, const char *spec,
-                                    struct event *ret, struct error *err)
-{
-    CLEANUP(machine_freep) struct machine *machine = NULL;
-    CLEANUP(resolver_freep) struct resolver *resolver = NULL;
-    char cpu[128];
-
-    (void)snprintf(cpu, sizeof(cpu), "%.*s", (int)strcspn(pattern, "/"), pattern);
-    int r = cpu_describe(cpu, &machine, err);
-    if (r == 0)
-        r = resolver_new(machine, config->catalogs, &resolver, err);
-    if (r < 0)
-        return r == -ENOMEM ? r : -EINVAL;
-    r = -EINVAL;
-    for (size_t i = 0; i < resolver_n_core_types(resolver) && r == -EINVAL; i++)
-        r = event_resolve(resolver, resolver_core_type(resolver, i), spec, ret, err);
-    ret->pmu = NULL; /* it goes with the machine */
-    return r;
-}
-
 int binder_check_spelling(const struct binder *binder, const struct config_scope *scope, const char *spec,
                           struct event *ret, struct error *err)
 {
@@ -65,6 +42,6 @@ int binder_check_spelling(const struct binder *binder, const struct config_scope
 
     /* What is too wide or unknown here may be right there: AMD's event codes have 12 bits, Intel's 8. */
     for (size_t i = 0; i < scope->n_match && r == -EINVAL; i++)
-        r = resolve_on_described_cpu(binder->config, scope->match[i].text, spec, ret, err);
+        r = event_resolve_on_cpu(binder->binding->resolver, scope->match[i].text, spec, ret, err);
     return is_fatal(r) ? r : 0;
 }

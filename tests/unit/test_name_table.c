@@ -1,4 +1,4 @@
-#include "pmustatd/event/name_table.h"
+#include "event/name_table.h"
 #include "unit/support/suite.h"
 
 START_TEST(a_search_finds_every_name_that_a_walk_finds)
@@ -7,11 +7,11 @@ START_TEST(a_search_finds_every_name_that_a_walk_finds)
 
     for (size_t i = 0; name_section_at(i); i++) {
         const struct name_section *section = name_section_at(i);
-        struct named_event event;
+        struct event_definition event;
 
         NAME_SECTION_FOREACH(name, section) {
             if (!name_section_lookup(section, name, &event) || event.name != name)
-                ck_abort_msg("%s of %s was not found", name, section->directory);
+                ck_abort_msg("%s of %s was not found", name, section->name);
             n_names++;
         }
         ck_assert(!name_section_lookup(section, "", &event) && !name_section_lookup(section, "~", &event));

@@ -2,7 +2,7 @@
 #pragma once
 #include "pmustatd/event/event.h"
 
-/* Checks an entry of `match:`: a CPU's name, or NAME/PMU for one core type, as in alderlake/cpu_atom.
+/* Checks an entry of `match:`: a CPU's name, or NAME/PMU for one core type of a hybrid.
  * Letter case is ignored. Returns 0, or -EINVAL with the nearest names. */
 int cpu_pattern_check(const char *pattern, struct error *err);
 bool cpu_pattern_matches(const char *pattern, const struct core_type *type);

@@ -6,7 +6,9 @@
 /* One kind of core. A machine has at least one, even without a PMU. */
 struct core_type {
     const struct pmu *pmu; /* NULL where there is no core PMU, as in most VMs */
-    const char *cpu_name;  /* the last part of its directory in Linux's pmu-events, or "unknown" */
+    const char *cpu_name;  /* the name of its file in conf/cpus/, or "unknown" */
+    const char *core_name; /* which of that file's several cores it is, or NULL */
+    unsigned width;        /* slots per cycle; 0 if that file does not say */
     const char *label;     /* on a hybrid machine, the `core_type` label: the PMU's name. Otherwise NULL. */
 };
 
@@ -39,7 +41,7 @@ struct catalog_list {
     bool takes_foreign; /* uses one that is plainly another CPU's, too: for looking, not for counting */
 };
 
-/* `machine` must outlive the resolver. The caller owns *ret. */
+/* `machine` and the catalogs' paths must outlive the resolver. The caller owns *ret. */
 int resolver_new(const struct machine *machine, struct catalog_list catalogs, struct resolver **ret,
                  struct error *err);
 void resolver_free(struct resolver *resolver);
@@ -63,6 +65,11 @@ void resolver_visit_names(const struct resolver *resolver, const struct core_typ
  * On -ENOENT, -ENODEV and -EACCES, ret->name is still set. */
 int event_resolve(const struct resolver *resolver, const struct core_type *type, const char *spec,
                   struct event *ret, struct error *err);
+
+/* As event_resolve(), for the CPU that `pattern` names in `match:`, with this resolver's catalogs. They are
+ * read once for each CPU. The first core type that takes the spelling decides, and ret->pmu is NULL. */
+int event_resolve_on_cpu(const struct resolver *resolver, const char *pattern, const char *spec,
+                         struct event *ret, struct error *err);
 
 /* The box after `box` that also counts `event`, or NULL. Only the attr's type differs between boxes. */
 const struct pmu *event_next_box(const struct resolver *resolver, const struct event *event,

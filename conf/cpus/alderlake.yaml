@@ -1,0 +1,14 @@
+# Intel Alder Lake and Raptor Lake: Golden Cove and Gracemont cores.
+ids: [intel-6-97, intel-6-9A, intel-6-B7, intel-6-BA, intel-6-BF]
+cores:
+  - pmu: cpu_core
+    names: alderlake/cpu_core
+    counters: 8
+    width: 6
+    features: [smt, load_latency, frontend_filter, slots, restricted_codes, level2_metrics]
+  - pmu: cpu_atom
+    names: alderlake/cpu_atom
+    counters: 6
+    width: 5
+    features: [load_latency, topdown_events]
+pmus: [msr, rapl-client]

@@ -1,0 +1,8 @@
+# Intel Alder Lake-N: Gracemont cores alone.
+ids: [intel-6-BE]
+cores:
+  - names: alderlaken
+    counters: 6
+    width: 5
+    features: [load_latency, topdown_events]
+pmus: [msr, rapl-client]

@@ -1,0 +1,4 @@
+ids: [arm-C00FAC40]
+cores:
+  - names: ampereonex
+    counters: 6

@@ -1,0 +1,8 @@
+# Intel Broadwell, client.
+ids: [intel-6-3D, intel-6-47]
+cores:
+  - names: broadwell
+    counters: 4
+    width: 4
+    features: [smt, any_thread, load_latency, siblings_counters, tsx]
+pmus: [msr, rapl-client]

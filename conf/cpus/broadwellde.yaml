@@ -1,0 +1,8 @@
+# Intel Xeon D-1500.
+ids: [intel-6-56]
+cores:
+  - names: broadwellde
+    counters: 4
+    width: 4
+    features: [smt, any_thread, load_latency, siblings_counters, tsx]
+pmus: [msr, rapl-server, imc-jaketown]

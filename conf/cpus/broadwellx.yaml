@@ -1,0 +1,8 @@
+# Intel Xeon v4.
+ids: [intel-6-4F]
+cores:
+  - names: broadwellx
+    counters: 4
+    width: 4
+    features: [smt, any_thread, load_latency, siblings_counters, tsx]
+pmus: [msr, rapl-server, imc-jaketown]

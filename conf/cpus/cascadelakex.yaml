@@ -1,0 +1,8 @@
+# Intel Cascade Lake and Cooper Lake, which differ from skylakex by their stepping.
+ids: [intel-6-55-5..F]
+cores:
+  - names: cascadelakex
+    counters: 4
+    width: 4
+    features: [smt, any_thread, load_latency, siblings_counters, tsx, frontend_filter]
+pmus: [msr, rapl-server, imc-jaketown]

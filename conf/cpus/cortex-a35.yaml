@@ -1,0 +1,4 @@
+ids: [arm-410FD040]
+cores:
+  - names: cortex-a35
+    counters: 6

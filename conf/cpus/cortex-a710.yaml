@@ -1,0 +1,4 @@
+ids: [arm-410FD470]
+cores:
+  - names: cortex-a710
+    counters: 6

@@ -1,0 +1,4 @@
+ids: [arm-410FD0D0]
+cores:
+  - names: cortex-a77
+    counters: 6

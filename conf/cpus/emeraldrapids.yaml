@@ -1,0 +1,8 @@
+# Intel Xeon Scalable, 5th generation.
+ids: [intel-6-CF]
+cores:
+  - names: emeraldrapids
+    counters: 8
+    width: 6
+    features: [smt, load_latency, frontend_filter, slots, restricted_codes, level2_metrics, tsx]
+pmus: [msr, rapl-server, imc-sapphirerapids]

@@ -1,0 +1,8 @@
+# Intel Grand Ridge: Crestmont cores.
+ids: [intel-6-B6]
+cores:
+  - names: grandridge
+    counters: 8
+    width: 6
+    features: [load_latency, topdown_events]
+pmus: [msr, rapl-client]

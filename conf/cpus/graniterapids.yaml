@@ -1,0 +1,8 @@
+# Intel Xeon 6 with P cores.
+ids: [intel-6-AD..AE]
+cores:
+  - names: graniterapids
+    counters: 8
+    width: 6
+    features: [smt, load_latency, frontend_filter, slots, restricted_codes, level2_metrics, tsx]
+pmus: [msr, rapl-server, imc-sapphirerapids]

@@ -1,0 +1,9 @@
+# Intel Xeon v3.
+ids: [intel-6-3F]
+cores:
+  - names: haswellx
+    counters: 4
+    width: 4
+    features: [smt, any_thread, load_latency, siblings_counters, tsx, freebsd_response_bits]
+    errata: [smt_leak]
+pmus: [msr, rapl-server, imc-jaketown]

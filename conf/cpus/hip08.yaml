@@ -1,0 +1,4 @@
+ids: [arm-480FD010]
+cores:
+  - names: hip08
+    counters: 6

@@ -1,0 +1,8 @@
+# Intel Ice Lake, client.
+ids: [intel-6-7D..7E]
+cores:
+  - names: icelake
+    counters: 8
+    width: 5
+    features: [smt, load_latency, frontend_filter, slots, restricted_codes]
+pmus: [msr, rapl-client]

@@ -1,0 +1,9 @@
+# Intel Xeon v2.
+ids: [intel-6-3E]
+cores:
+  - names: ivytown
+    counters: 4
+    width: 4
+    features: [smt, any_thread, load_latency, siblings_counters]
+    errata: [smt_leak]
+pmus: [msr, rapl-server, imc-jaketown]

@@ -1,0 +1,9 @@
+# Intel Sandy Bridge-EP.
+ids: [intel-6-2D]
+cores:
+  - names: jaketown
+    counters: 4
+    width: 4
+    features: [smt, any_thread, load_latency, siblings_counters]
+    errata: [smt_leak]
+pmus: [msr, rapl-server, imc-jaketown]

@@ -1,0 +1,14 @@
+# Intel Meteor Lake: Redwood Cove and Crestmont cores.
+ids: [intel-6-AA, intel-6-AC]
+cores:
+  - pmu: cpu_core
+    names: meteorlake/cpu_core
+    counters: 8
+    width: 6
+    features: [smt, load_latency, frontend_filter, slots, restricted_codes, level2_metrics]
+  - pmu: cpu_atom
+    names: meteorlake/cpu_atom
+    counters: 8
+    width: 6
+    features: [load_latency, topdown_events]
+pmus: [msr, rapl-client]

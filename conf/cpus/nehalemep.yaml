@@ -1,0 +1,7 @@
+ids: [intel-6-1A, intel-6-1E..1F]
+cores:
+  - names: nehalemep
+    counters: 4
+    width: 4
+    features: [smt, any_thread, load_latency]
+pmus: [msr]

@@ -1,0 +1,5 @@
+ids: [arm-410FD400]
+cores:
+  - names: neoverse-v1
+    counters: 6
+    width: 8

@@ -1,0 +1,8 @@
+ids: [intel-6-2A]
+cores:
+  - names: sandybridge
+    counters: 4
+    width: 4
+    features: [smt, any_thread, load_latency, siblings_counters]
+    errata: [smt_leak]
+pmus: [msr, rapl-client]

@@ -1,0 +1,8 @@
+# Intel Xeon Scalable, 4th generation.
+ids: [intel-6-8F]
+cores:
+  - names: sapphirerapids
+    counters: 8
+    width: 6
+    features: [smt, load_latency, frontend_filter, slots, restricted_codes, level2_metrics, tsx]
+pmus: [msr, rapl-server, imc-sapphirerapids]

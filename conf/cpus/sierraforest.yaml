@@ -1,0 +1,8 @@
+# Intel Xeon 6 with E cores.
+ids: [intel-6-AF]
+cores:
+  - names: sierraforest
+    counters: 8
+    width: 6
+    features: [load_latency, topdown_events]
+pmus: [msr, rapl-server, imc-sapphirerapids]

@@ -1,0 +1,8 @@
+# Intel Xeon Scalable, 1st generation.
+ids: [intel-6-55-0..4]
+cores:
+  - names: skylakex
+    counters: 4
+    width: 4
+    features: [smt, any_thread, load_latency, siblings_counters, tsx, frontend_filter]
+pmus: [msr, rapl-server, imc-jaketown]

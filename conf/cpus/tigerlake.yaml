@@ -1,0 +1,7 @@
+ids: [intel-6-8C..8D]
+cores:
+  - names: tigerlake
+    counters: 8
+    width: 5
+    features: [smt, load_latency, frontend_filter, slots, restricted_codes]
+pmus: [msr, rapl-client]

@@ -1,0 +1,29 @@
+/* catalog_reader.h: what the steps of catalog_load() share. They run from catalog_tree.h through
+ * catalog_file.h to catalog_entry.h. */
+#pragma once
+#include "cpu_index.h"
+#include "name_table.h"
+
+enum { CATALOG_MAX_BYTES = 64 * 1024 * 1024, CATALOG_MAX_EVENTS = 65536 };
+
+/* The core that a catalog is read for. */
+struct catalog_target {
+    const struct cpu_identity *identity;
+    const struct name_section *section; /* NULL for a CPU that is not built in */
+    const char *pmu;
+    bool takes_foreign; /* uses a catalog even if it is plainly another CPU's */
+};
+
+struct catalog_reader {
+    const struct catalog_target *target;
+    struct arena *arena, scratch;
+    struct error *err;
+    struct event_definition *events; /* unsorted, in `scratch`; their texts are in `arena` */
+    size_t n_events;
+    size_t n_unlabelled;     /* of them, those that name no core type */
+    size_t n_entries;        /* of core events, another core type's included */
+    bool mapped;             /* a mapfile chose the files */
+    struct json_t *standard; /* what ArchStdEvent refers to, by name in upper case; read when first needed */
+};
+
+void catalog_reader_release(struct catalog_reader *reader);
