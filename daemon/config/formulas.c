@@ -18,7 +18,16 @@ int read_formula(struct reader *reader, const struct tree_node *node, const char
 {
     int r = tree_expect(node, what, TREE_SCALAR, reader->err);
 
-    return r < 0 ? r : parse_node(reader, reader->arena, node, reader->n_definitions, ret);
+    if (r < 0 || (r = parse_node(reader, reader->arena, node, reader->n_definitions, ret)) < 0)
+        return r;
+    for (size_t i = 0; !reader->is_preset && i < formula_n_names(*ret); i++) {
+        const struct formula_name *name = formula_name(*ret, i);
+
+        if (name->kind != FORMULA_EVENT && name->kind != FORMULA_SECONDS && name->kind != FORMULA_SMT_ON &&
+            name->kind != FORMULA_CPU_REVISION)
+            return error_at(reader->err, -EINVAL, name->where, "'%.100s' cannot be used so", name->text);
+    }
+    return 0;
 }
 
 enum progress { UNSEEN, STARTED, DONE };

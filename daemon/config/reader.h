@@ -4,7 +4,7 @@
 #include "pmustatd/config/config.h"
 
 enum {
-    MAX_DEFINITIONS = 128,
+    MAX_DEFINITIONS = 256,
     MAX_LIST_ENTRIES = 64, /* of listen, catalogs, match and presets */
     MAX_NAME_BYTES = 255,
     MAX_TEXT_BYTES = 4096, /* of a help text, a path or a pattern */

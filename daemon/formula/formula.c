@@ -1,4 +1,4 @@
-/* What can be asked of a compiled formula. FORMULA_MAX_NODES bounds every recursion here. */
+/* What can be asked of a compiled formula. Each answer takes one pass over its nodes. */
 #include <assert.h>
 #include <limits.h>
 #include <math.h>
@@ -21,12 +21,7 @@ const struct formula_name *formula_name(const struct formula *formula, size_t in
     return &formula->names[index];
 }
 
-static const struct node *root(const struct formula *formula)
-{
-    return &formula->nodes[formula->n_nodes - 1];
-}
-
-static double apply(enum operation operation, double a, double b)
+static double apply_to_numbers(enum operation operation, double a, double b)
 {
     switch (operation) {
     case OP_ADD:
@@ -37,8 +32,12 @@ static double apply(enum operation operation, double a, double b)
         return a * b;
     case OP_DIVIDE:
         return b == 0 ? NAN : a / b;
+    case OP_REMAINDER:
+        return trunc(b) == 0 ? NAN : fmod(trunc(a), trunc(b));
     case OP_FRACTION:
-        return a == 0 ? 0 : apply(OP_DIVIDE, a, b);
+        return a == 0 ? 0 : apply_to_numbers(OP_DIVIDE, a, b);
+    case OP_D_RATIO:
+        return b == 0 ? 0 : a / b;
     case OP_MIN:
         return a < b ? a : b;
     case OP_MAX:
@@ -55,37 +54,53 @@ static double apply(enum operation operation, double a, double b)
         return a == b;
     case OP_NOT_EQUAL:
         return a != b;
+    case OP_AND:
+        return a != 0 && b != 0;
+    case OP_OR:
+        return a != 0 || b != 0;
+    case OP_XOR:
+        return (a != 0) != (b != 0);
     case OP_NUMBER:
     case OP_NAME:
+    case OP_CHOOSE:
         break;
     }
     return NAN;
 }
 
-/* With NULL `values`, only a part that has no names has a result. */
-static double evaluate(const struct node *node, const double *values)
+double operation_apply(enum operation operation, double a, double b)
 {
-    if (node->operation == OP_NUMBER)
-        return node->number;
-    if (node->operation == OP_NAME)
-        return values ? values[node->name] : NAN;
-
     /* Checked at each step, or min(), a comparison or a division would hide a part that has no result. */
-    const double a = evaluate(node_left(node), values), b = evaluate(node_right(node), values);
-    return isfinite(a) && isfinite(b) ? apply(node->operation, a, b) : NAN;
+    return isfinite(a) && isfinite(b) ? apply_to_numbers(operation, a, b) : NAN;
 }
 
 bool formula_eval(const struct formula *formula, const double *values, double *ret)
 {
-    const double result = evaluate(root(formula), values);
+    double results[FORMULA_MAX_NODES], result = NAN;
 
+    for (size_t i = 0; i < formula->n_nodes; i++) {
+        const struct node *node = &formula->nodes[i];
+        const uint16_t *operands = node->operands;
+
+        // NOLINTBEGIN(clang-analyzer-core.*): operands come first, so their results are there
+        if (node->operation == OP_NUMBER)
+            result = node->number;
+        else if (node->operation == OP_NAME)
+            result = values[operands[0]];
+        else if (node->operation == OP_CHOOSE)
+            result = isfinite(results[operands[2]]) ? results[operands[results[operands[2]] == 0]] : NAN;
+        else
+            result = operation_apply(node->operation, results[operands[0]], results[operands[1]]);
+        // NOLINTEND(clang-analyzer-core.*)
+        results[i] = result;
+    }
     if (!isfinite(result))
         return false;
     *ret = result == 0 ? 0 : result; /* never -0 */
     return true;
 }
 
-enum { DEGREE_NONE = INT_MIN, DEGREE_ANY = INT_MAX /* of the number 0 */ };
+enum { DEGREE_NONE = INT_MIN, DEGREE_ANY = INT_MAX /* of the number 0 */, MAX_DEGREE = FORMULA_MAX_PARTS };
 
 static int common_degree(int a, int b)
 {
@@ -94,32 +109,47 @@ static int common_degree(int a, int b)
     return a == b ? a : DEGREE_NONE;
 }
 
+/* Squaring a definition again and again would overflow. */
+static int bounded(int degree)
+{
+    return abs(degree) > MAX_DEGREE ? DEGREE_NONE : degree;
+}
+
 /* The d for which multiplying every count by k multiplies the result by k to the power of d. */
-static int degree(const struct formula *formula, const struct node *node)
+static int degree(const struct formula *formula, const struct node *node, const int *degrees)
 {
     if (node->operation == OP_NUMBER)
         return node->number == 0 ? DEGREE_ANY : 0;
     if (node->operation == OP_NAME) {
-        const enum formula_name_kind kind = formula->names[node->name].kind;
+        const enum formula_name_kind kind = formula->names[node->operands[0]].kind;
         return kind == FORMULA_EVENT || kind == FORMULA_SECONDS;
     }
 
-    const int a = degree(formula, node_left(node)), b = degree(formula, node_right(node));
+    const int a = degrees[node->operands[0]], b = degrees[node->operands[1]];
     if (a == DEGREE_NONE || b == DEGREE_NONE)
         return DEGREE_NONE;
     switch (node->operation) {
+    case OP_CHOOSE:
+        return degrees[node->operands[2]] == DEGREE_NONE ? DEGREE_NONE : common_degree(a, b);
     case OP_ADD:
     case OP_SUBTRACT:
     case OP_MIN:
     case OP_MAX:
         return common_degree(a, b);
     case OP_MULTIPLY:
-        return a == DEGREE_ANY || b == DEGREE_ANY ? DEGREE_ANY : a + b;
+        return a == DEGREE_ANY || b == DEGREE_ANY ? DEGREE_ANY : bounded(a + b);
     case OP_DIVIDE:
     case OP_FRACTION:
+    case OP_D_RATIO:
         if (b == DEGREE_ANY)
             return DEGREE_NONE;
-        return a == DEGREE_ANY ? DEGREE_ANY : a - b;
+        return a == DEGREE_ANY ? DEGREE_ANY : bounded(a - b);
+    case OP_REMAINDER:
+        return a == 0 && b == 0 ? 0 : DEGREE_NONE;
+    case OP_AND:
+    case OP_OR:
+    case OP_XOR:
+        return 0;
     default:
         return common_degree(a, b) == DEGREE_NONE ? DEGREE_NONE : 0;
     }
@@ -127,31 +157,31 @@ static int degree(const struct formula *formula, const struct node *node)
 
 bool formula_is_additive(const struct formula *formula)
 {
-    const int found = degree(formula, root(formula));
+    int degrees[FORMULA_MAX_NODES] = { 0 }, last = DEGREE_NONE;
 
-    return found == 1 || found == DEGREE_ANY;
+    for (size_t i = 0; i < formula->n_nodes; i++)
+        last = degrees[i] = degree(formula, &formula->nodes[i], degrees);
+    return last == 1 || last == DEGREE_ANY;
 }
 
 static bool is_weight(const struct node *node)
 {
-    const double value = evaluate(node, NULL);
-
-    return isfinite(value) && value > 0;
+    return node->operation == OP_NUMBER && isfinite(node->number) && node->number > 0;
 }
 
-static bool is_weighted_sum(const struct formula *formula, const struct node *node)
+static bool is_weighted_sum(const struct formula *formula, const struct node *node, const bool *sums)
 {
+    const size_t a = node->operands[0], b = node->operands[1];
+
     switch (node->operation) {
     case OP_NAME:
-        return formula->names[node->name].kind == FORMULA_EVENT;
+        return formula->names[a].kind == FORMULA_EVENT;
     case OP_ADD:
-        return is_weighted_sum(formula, node_left(node)) && is_weighted_sum(formula, node_right(node));
+        return sums[a] && sums[b];
     case OP_MULTIPLY:
-        if (is_weight(node_right(node)))
-            return is_weighted_sum(formula, node_left(node));
-        return is_weight(node_left(node)) && is_weighted_sum(formula, node_right(node));
+        return (sums[a] && is_weight(&formula->nodes[b])) || (is_weight(&formula->nodes[a]) && sums[b]);
     case OP_DIVIDE:
-        return is_weight(node_right(node)) && is_weighted_sum(formula, node_left(node));
+        return sums[a] && is_weight(&formula->nodes[b]);
     default:
         return false;
     }
@@ -159,5 +189,9 @@ static bool is_weighted_sum(const struct formula *formula, const struct node *no
 
 bool formula_is_weighted_sum(const struct formula *formula)
 {
-    return is_weighted_sum(formula, root(formula));
+    bool sums[FORMULA_MAX_NODES] = { false }, last = false;
+
+    for (size_t i = 0; i < formula->n_nodes; i++)
+        last = sums[i] = is_weighted_sum(formula, &formula->nodes[i], sums);
+    return last;
 }

@@ -7,11 +7,14 @@
 enum operation {
     OP_NUMBER,
     OP_NAME,
-    OP_ADD, /* this and all below have two operands */
+    OP_CHOOSE, /* the first operand if the third is not 0, else the second */
+    OP_ADD,    /* this and all below have two operands */
     OP_SUBTRACT,
     OP_MULTIPLY,
     OP_DIVIDE,
+    OP_REMAINDER,
     OP_FRACTION,
+    OP_D_RATIO,
     OP_MIN,
     OP_MAX,
     OP_LESS,
@@ -20,13 +23,16 @@ enum operation {
     OP_GREATER_OR_EQUAL,
     OP_EQUAL,
     OP_NOT_EQUAL,
+    OP_AND,
+    OP_OR,
+    OP_XOR,
 };
 
-/* Nodes are in postfix order, so the right operand is the node just before, and the root is the last. */
+/* Operands come before the nodes that use them, and may have several users. The root is the last.
+ * There is no padding, and what is not used is 0, so nodes can be compared as bytes. */
 struct node {
-    enum operation operation;
-    uint16_t name;          /* the index, for OP_NAME */
-    uint16_t left_distance; /* how far back the left operand is */
+    uint16_t operation;
+    uint16_t operands[3]; /* indices of nodes; for OP_NAME, the first is the name's */
     double number;
 };
 
@@ -38,12 +44,10 @@ struct formula {
     size_t n_names;
 };
 
-static inline const struct node *node_left(const struct node *node)
+static inline size_t node_n_operands(const struct node *node)
 {
-    return node - node->left_distance;
+    return node->operation < OP_CHOOSE ? 0 : node->operation == OP_CHOOSE ? 3 : 2;
 }
 
-static inline const struct node *node_right(const struct node *node)
-{
-    return node - 1;
-}
+/* Of an operation with two operands. NAN stands for no result, in the operands too. */
+double operation_apply(enum operation operation, double a, double b);

@@ -7,7 +7,8 @@ enum token_kind {
     TOKEN_END,
     TOKEN_NUMBER,
     TOKEN_WORD,
-    TOKEN_QUOTED, /* the quotes are part of the token */
+    TOKEN_LITERAL, /* perf's #word */
+    TOKEN_QUOTED,  /* the quotes are part of the token */
     TOKEN_UNCLOSED_QUOTE,
     TOKEN_SYMBOL, /* an operator, or a character that formulas do not have */
 };
@@ -18,7 +19,9 @@ struct token {
     size_t length;
 };
 
-/* The first token of `text`, after any white space. */
-struct token token_read(const char *text);
+/* The first token of `text`, after any white space. `hyphens_join` makes page-faults one word. */
+struct token token_read(const char *text, bool hyphens_join);
+/* Writes a word as perf's command line would have it: with / for @, and without backslashes. */
+void token_unescape(struct token token, char *ret);
 /* Letter case is ignored. */
 bool token_is(struct token token, const char *text);

@@ -6,29 +6,44 @@
 #include "pmustatd/base/error.h"
 
 enum {
-    FORMULA_MAX_NAMES = 128,
+    FORMULA_MAX_NAMES = 256,
     FORMULA_MAX_NAME_BYTES = 1024,
-    FORMULA_MAX_DEPTH = 32,   /* of parentheses, calls and signs */
-    FORMULA_MAX_NODES = 1024, /* numbers, names and operators, with the definitions written out */
+    FORMULA_MAX_DEPTH = 128,   /* of parentheses, calls, signs and conditions */
+    FORMULA_MAX_NODES = 2048,  /* different parts: one that is repeated is stored and computed once */
+    FORMULA_MAX_PARTS = 32768, /* numbers, names and operators as written, and those of each definition */
 };
 
 struct formula;
 
-/* A named part that formulas can use. It is expanded in place, so its names become theirs. */
+/* A named part that formulas can use. Its names become theirs. */
 struct formula_definition {
     const char *name;
     const struct formula *formula;
 };
 
 enum formula_name_kind {
-    FORMULA_EVENT,        /* an event's spec, or the name that a group gave it */
-    FORMULA_SECONDS,      /* `seconds`: the time that the counts cover */
-    FORMULA_SMT_ON,       /* `smt_on`: 1 or 0 */
-    FORMULA_CPU_REVISION, /* `cpu_revision`: the x86 stepping, or 16 * N + M for Arm's rNpM */
+    FORMULA_EVENT,   /* an event's spec, or the name that a group gave it */
+    FORMULA_SECONDS, /* `seconds`, `duration_time`: the time that the counts cover */
+    FORMULA_LATENCY, /* perf's EVENT:R, a retirement latency, which only samples can give */
+
+    /* The size of the place whose counts were added up. */
+    FORMULA_NUM_CPUS,
+    FORMULA_NUM_CORES,
+    FORMULA_NUM_DIES,
+    FORMULA_NUM_PACKAGES,
+
+    /* Facts of the machine. */
+    FORMULA_SMT_ON,       /* 1 or 0 */
+    FORMULA_CPU_REVISION, /* the x86 stepping, or 16 * N + M for Arm's rNpM */
+    FORMULA_HAS_PMEM,
+    FORMULA_SLOTS,        /* the width of an Arm core */
+    FORMULA_HAS_EVENT,    /* has_event(text) */
+    FORMULA_SOURCE_COUNT, /* source_count(text): the boxes of one socket that count the event */
+    FORMULA_CPUID_IS,     /* strcmp_cpuid_str(text) */
 };
 
 struct formula_name {
-    const char *text;
+    const char *text; /* an event is spelt as on perf's command line, with / for @ and no escapes */
     enum formula_name_kind kind;
     bool optional; /* only ever inside optional(): it is 0 where it is not counted */
     struct location where;
@@ -42,18 +57,35 @@ int formula_parse(struct arena *arena, const char *text, struct location where,
 int formula_parse_folded(struct arena *arena, const char *text, struct location where,
                          const struct formula_definition *definitions, size_t n_definitions,
                          const struct formula **ret, struct error *err);
+/* The same for a vendor's text, in which a bare hyphen is always a minus. */
+int formula_parse_vendors(struct arena *arena, const char *text, const struct formula **ret,
+                          struct error *err);
 
-/* As it was written. */
+/* Zeroed, it leaves the name as it is. */
+struct formula_replacement {
+    const struct formula *formula;
+    bool is_number;
+    double number;
+};
+/* Returns 0, or a negative errno with a message, which ends the substitution. */
+typedef int (*formula_replacer)(const struct formula_name *name, void *context,
+                                struct formula_replacement *ret, struct error *err);
+/* Replaces names, and works out what is then constant. A condition that is constant drops the other branch
+ * and its names. The arena owns *ret, which points into none of the formulas that it was made from. */
+int formula_substitute(struct arena *arena, const struct formula *formula, formula_replacer replace,
+                       void *context, const struct formula **ret, struct error *err);
+
+/* As it was written. Empty for a result of formula_substitute(). */
 const char *formula_text(const struct formula *formula);
-/* What `word` stands for when it is neither quoted nor defined. */
+/* Whether `word` is kept for a meaning of our own, and which; otherwise FORMULA_EVENT. */
 enum formula_name_kind formula_word_kind(const char *word);
 
 /* The distinct names, in order of first use. */
 size_t formula_n_names(const struct formula *formula);
 const struct formula_name *formula_name(const struct formula *formula, size_t index);
 
-/* `values` holds one value for each name. Returns false, and never a NaN or an infinity, where there is
- * no result, as after a division by zero. Allocates nothing. */
+/* `values` holds one value for each name; NAN stands for one that is not known. Returns false, and never a
+ * NaN or an infinity, where there is no result, as after a division by zero. Allocates nothing. */
 bool formula_eval(const struct formula *formula, const double *values, double *ret);
 
 /* Whether doubling every count and `seconds` doubles the result, so that it can be added up over time. */
