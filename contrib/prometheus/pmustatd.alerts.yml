@@ -4,7 +4,7 @@ groups:
     interval: 1m
     rules:
       - alert: PmustatdDown
-        expr: up{job=~"pmustatd.*"} == 0
+        expr: instance:pmustatd_up:last == 0
         for: 5m
         labels:
           severity: warning
@@ -14,11 +14,23 @@ groups:
             Run `systemctl status pmustatd` there. If it is running, read the error on Prometheus's
             Targets page, and check `listen:`, which is loopback by default.
 
-      # What a host never had is no fault, and a pause is meant.
+      # What a host never had is no fault, and lending the counters is meant. A rollout gives a target new
+      # labels, so the past of a target that is gone counts for the one with its instance, or its node.
       - alert: PmustatdMetricLost
         expr: |
-          (pmu_metric_available{reason!="paused"} or pmu_core_type_metric_available{reason!="paused"}) == 0
-          and ignoring (reason) instance_metric:pmu_metric_available:max1d
+          instance_metric_reason:pmu_metric_available:last{reason!~"paused|yielded"} == 0
+          and (
+              instance_metric_reason:pmu_metric_available:last
+              and ignoring (reason) instance_metric:pmu_metric_available:max1d
+            or
+              instance_metric_reason:pmu_metric_available:last
+              and on (job, cluster, instance, metric, core_type)
+              (instance_metric:pmu_metric_available:max1d unless ignoring (metric, core_type) up)
+            or
+              instance_metric_reason:pmu_metric_available:last{node!=""}
+              and on (job, cluster, node, metric, core_type)
+              (instance_metric:pmu_metric_available:max1d unless ignoring (metric, core_type) up)
+          )
         for: 10m
         labels:
           severity: warning
@@ -54,10 +66,15 @@ groups:
       - alert: PmustatdHighEstimateError
         expr: |
           avg_over_time(instance_metric:pmu_estimate_error:ratio[10m]) > 0.1
-          unless on (job, instance, metric) (
-            instance_metric:pmu_estimate_error:ratio{metric="flops"}
-            and on (job, instance)
-            sum by (job, instance) (avg_over_time(instance_precision:pmu_flops:rate1m[10m])) < 1e8
+          unless ignoring (precision, microarchitecture, model_name) (
+              label_replace(
+                sum without (precision) (avg_over_time(instance_precision:pmu_flops:rate1m[10m])) < 1e8,
+                "metric", "flops", "", ""
+              )
+            or
+              label_replace(
+                avg_over_time(instance_precision:pmu_flops:rate1m[10m]) < 1e8, "metric", "flops_$1", "precision", "(.*)"
+              )
           )
         for: 15m
         labels:

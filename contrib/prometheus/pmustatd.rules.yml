@@ -1,40 +1,86 @@
 # Recording rules. docs/fleet.md lists what they give.
 #
 # A host's series carry one of cpu, core, numa and socket, or none, as its `aggregate` says. Summing
-# `without` all four gives the same result at every level, and keeps your own target labels.
+# `without` all four gives the same result at every level, and keeps your own target labels. For the same
+# reason a host's series are joined by `ignoring`: job and instance may be alike in two clusters.
 # Every ratio is a ratio of sums. A divisor is filtered by `> 0`, so that no rule yields NaN.
+#
+# A rate is the rise from the scrape of 75 s ago to the latest, over the time between those two. rate() will
+# not do: a minute holds one sample at Prometheus's default interval, and it comes out too low where the
+# latest sample is late. An ordinary local user's samples are up to 10 s late, which with an interval of 60 s
+# makes the 75. They also carry timestamps, so Prometheus keeps a series for five minutes after it has ended.
 groups:
   # One group, since its rules run in order and the later ones use the earlier.
   - name: pmustatd
     rules:
-      # 1 for each metric that a host has measured throughout the last minute. A rate across a pause or a
-      # restart would be too low, so each rate below is multiplied by this. That also names the CPU.
-      # A gap may fall between two scrapes. One under half a second, such as a reload's, is let pass.
+      # `up`, for the targets that are pmustatd. One that does not answer is known by its past, by its job's
+      # name, or by a job that has held nothing else. Both rules remember by reading their own results.
+      - record: job:pmustatd_shares_job:present
+        expr: |
+          (
+            group by (job) (up == 1 unless on (job, instance) pmu_cpu_info)
+            or group by (job) (present_over_time(job:pmustatd_shares_job:present[1h]))
+          )
+          and on (job) (pmu_cpu_info or instance:pmustatd_up:last)
+
+      - record: instance:pmustatd_up:last
+        expr: |
+          up and on (job, instance) pmu_cpu_info
+          or up{job=~".*pmustatd.*"} == 0
+          or up == 0 and on (job, instance) present_over_time(instance:pmustatd_up:last[1h])
+          or up == 0 and on (job) (instance:pmustatd_up:last unless on (job) job:pmustatd_shares_job:present)
+
+      # Each metric's availability in the latest scrape, without the reasons that have ended.
+      - record: instance_metric_reason:pmu_metric_available:last
+        expr: |
+          (pmu_metric_available or pmu_core_type_metric_available)
+          and topk without (reason) (1, timestamp(pmu_metric_available) or timestamp(pmu_core_type_metric_available))
+          unless ignoring (metric, reason, core_type) instance:pmustatd_up:last == 0
+
+      # 1 for each metric that a host has measured from the one scrape to the other. A rate across a pause, a
+      # restart or a new place would be too low, so each rate below is multiplied by this. That also names the
+      # CPU. A gap may fall between two scrapes. One under half a second, such as a reload's, is let pass.
       - record: instance_metric:pmu_measured:min1m
         expr: |
           max without (reason) (
               pmu_metric_available == 1
             and
-              pmu_metric_available offset 1m == 1
+              present_over_time(pmu_metric_available[75s])
+            and
+              topk without (reason) (1, timestamp(pmu_metric_available offset 75s))
             unless ignoring (reason)
-              min_over_time(pmu_metric_available[1m]) == 0
+              present_over_time(pmu_metric_available{reason!="ok"}[75s])
             unless ignoring (reason)
-              increase(pmu_metric_unavailable_seconds_total[1m]) > 0.5
+              pmu_metric_unavailable_seconds_total - pmu_metric_unavailable_seconds_total offset 75s > 0.5
+            unless ignoring (metric, reason) (
+                process_start_time_seconds != process_start_time_seconds offset 75s
+              or
+                process_cpu_seconds_total < process_cpu_seconds_total offset 75s
+              or
+                group without (cpu, core, numa, socket, core_type) (pmu_cycles_total unless pmu_cycles_total offset 75s)
+            )
           )
-          * on (job, instance) group_left (microarchitecture, model_name)
-          topk by (job, instance) (1, pmu_cpu_info)
-          unless on (job, instance) resets(process_cpu_seconds_total[1m]) > 0
+          * ignoring (metric, microarchitecture, model_name) group_left (microarchitecture, model_name)
+          topk without (microarchitecture, model_name) (1, max without (vendor, smt) (pmu_cpu_info))
 
       # Hosts.
       - record: instance:pmu_instructions:rate1m
         expr: |
-          sum without (cpu, core, numa, socket, core_type) (rate(pmu_instructions_total[1m]))
+          (sum without (cpu, core, numa, socket, core_type) (pmu_instructions_total - pmu_instructions_total offset 75s) >= 0)
+          / ignoring (metric, reason) group_left () (
+            timestamp(pmu_metric_available{metric="ipc", reason="ok"})
+            - timestamp(pmu_metric_available{metric="ipc", reason="ok"} offset 75s) > 0
+          )
           * ignoring (metric, microarchitecture, model_name) group_left (microarchitecture, model_name)
           instance_metric:pmu_measured:min1m{metric="ipc"}
 
       - record: instance:pmu_cycles:rate1m
         expr: |
-          sum without (cpu, core, numa, socket, core_type) (rate(pmu_cycles_total[1m]))
+          (sum without (cpu, core, numa, socket, core_type) (pmu_cycles_total - pmu_cycles_total offset 75s) >= 0)
+          / ignoring (metric, reason) group_left () (
+            timestamp(pmu_metric_available{metric="ipc", reason="ok"})
+            - timestamp(pmu_metric_available{metric="ipc", reason="ok"} offset 75s) > 0
+          )
           * ignoring (metric, microarchitecture, model_name) group_left (microarchitecture, model_name)
           instance_metric:pmu_measured:min1m{metric="ipc"}
 
@@ -43,13 +89,21 @@ groups:
 
       - record: instance_precision:pmu_flops:rate1m
         expr: |
-          sum without (cpu, core, numa, socket, core_type) (rate(pmu_flops_total[1m]))
+          (sum without (cpu, core, numa, socket, core_type) (pmu_flops_total - pmu_flops_total offset 75s) >= 0)
+          / ignoring (precision, metric, reason) group_left () (
+            timestamp(pmu_metric_available{metric="flops", reason="ok"})
+            - timestamp(pmu_metric_available{metric="flops", reason="ok"} offset 75s) > 0
+          )
           * ignoring (precision, metric, microarchitecture, model_name) group_left (microarchitecture, model_name)
           instance_metric:pmu_measured:min1m{metric="flops"}
 
       - record: instance_category:pmu_topdown_slots:rate1m
         expr: |
-          sum without (cpu, core, numa, socket, core_type) (rate(pmu_topdown_slots_total[1m]))
+          (sum without (cpu, core, numa, socket, core_type) (pmu_topdown_slots_total - pmu_topdown_slots_total offset 75s) >= 0)
+          / ignoring (category, metric, reason) group_left () (
+            timestamp(pmu_metric_available{metric="topdown", reason="ok"})
+            - timestamp(pmu_metric_available{metric="topdown", reason="ok"} offset 75s) > 0
+          )
           * ignoring (category, metric, microarchitecture, model_name) group_left (microarchitecture, model_name)
           instance_metric:pmu_measured:min1m{metric="topdown"}
 
@@ -62,9 +116,9 @@ groups:
       # The core types of a hybrid have different level-2 categories, so each is divided by its own slots.
       - record: instance_category:pmu_topdown_level2:ratio_rate1m
         expr: |
-          sum without (cpu, core, numa, socket) (rate(pmu_topdown_level2_slots_total[1m]))
+          sum without (cpu, core, numa, socket) (pmu_topdown_level2_slots_total - pmu_topdown_level2_slots_total offset 75s)
           / ignoring (category, parent) group_left ()
-          (sum without (cpu, core, numa, socket) (rate(pmu_slots_total[1m])) > 0)
+          (sum without (cpu, core, numa, socket) (pmu_slots_total - pmu_slots_total offset 75s) > 0)
           * ignoring (category, parent, core_type, metric, microarchitecture, model_name)
           group_left (microarchitecture, model_name)
           instance_metric:pmu_measured:min1m{metric="topdown2"}
@@ -72,52 +126,77 @@ groups:
       # Domains overlap: the package includes the cores. Never add them up.
       - record: instance_domain:pmu_energy_joules:rate1m
         expr: |
-          sum without (socket) (rate(pmu_energy_joules_total[1m]))
+          (sum without (socket) (pmu_energy_joules_total - pmu_energy_joules_total offset 75s) >= 0)
+          / ignoring (domain, metric, reason) group_left () (
+            timestamp(pmu_metric_available{metric="power", reason="ok"})
+            - timestamp(pmu_metric_available{metric="power", reason="ok"} offset 75s) > 0
+          )
           * ignoring (domain, metric, microarchitecture, model_name) group_left (microarchitecture, model_name)
           instance_metric:pmu_measured:min1m{metric="power"}
 
       - record: instance_direction:pmu_memory_bytes:rate1m
         expr: |
-          sum without (socket) (rate(pmu_memory_bytes_total[1m]))
+          (sum without (socket) (pmu_memory_bytes_total - pmu_memory_bytes_total offset 75s) >= 0)
+          / ignoring (direction, metric, reason) group_left () (
+            timestamp(pmu_metric_available{metric="memory", reason="ok"})
+            - timestamp(pmu_metric_available{metric="memory", reason="ok"} offset 75s) > 0
+          )
           * ignoring (direction, metric, microarchitecture, model_name) group_left (microarchitecture, model_name)
           instance_metric:pmu_measured:min1m{metric="memory"}
 
-      # How far the estimates can be trusted. Coverage is that of the host's worst series.
+      # How far the estimates can be trusted. Coverage is that of the host's worst series, each over its own
+      # samples. Counters that are lent out are no loss of coverage.
       - record: instance_group:pmu_coverage:min_rate1m
         expr: |
           min without (cpu, core, numa, socket, core_type) (
-              rate(pmu_group_running_seconds_total[1m])
-            and
-              pmu_group_running_seconds_total
-            and
-              pmu_group_running_seconds_total offset 1m
+            (pmu_group_running_seconds_total - pmu_group_running_seconds_total offset 75s >= 0)
+            / (timestamp(pmu_group_running_seconds_total) - timestamp(pmu_group_running_seconds_total offset 75s) > 0)
           )
-          unless on (job, instance) max_over_time(pmustatd_paused[1m]) == 1
-          unless on (job, instance) resets(process_cpu_seconds_total[1m]) > 0
+          unless ignoring (group, metric, reason) (
+              present_over_time(pmu_metric_available{reason=~"paused|yielded"}[75s])
+            or
+              topk without (reason) (1, timestamp(pmu_metric_available offset 75s))
+              and pmu_metric_available{reason=~"paused|yielded"} offset 75s
+            or
+              process_start_time_seconds != process_start_time_seconds offset 75s
+            or
+              process_cpu_seconds_total < process_cpu_seconds_total offset 75s
+          )
 
       # A nearly idle CPU has a large relative error that does not matter, so errors are weighted: those
-      # of FLOPS by FLOPS, the rest by cycles. They are added as if fully correlated, the worst case.
+      # of FLOPS by the FLOPS in question, the rest by cycles. They are added as if fully correlated, the worst case.
       - record: instance_metric:pmu_estimate_error:ratio
-        expr: |2
-            sum without (cpu, core, numa, socket, core_type) (
-              pmu_estimate_error_ratio{metric="flops"}
-              * ignoring (metric) group_left sum without (precision) (pmu_flops_per_second)
-            )
-            / ignoring (metric) group_left ()
-            (sum without (cpu, core, numa, socket, core_type, precision) (pmu_flops_per_second) > 0)
-          or
-            sum without (cpu, core, numa, socket, core_type) (
-              pmu_estimate_error_ratio{metric!="flops"} * ignoring (metric) group_left rate(pmu_cycles_total[1m])
-            )
-            /
-            (
+        expr: |
+          (
               sum without (cpu, core, numa, socket, core_type) (
-                (pmu_estimate_error_ratio{metric!="flops"} >= bool 0)
-                * ignoring (metric) group_left rate(pmu_cycles_total[1m])
-              ) > 0
-            )
-          or
-            avg without (cpu, core, numa, socket, core_type) (pmu_estimate_error_ratio)
+                pmu_estimate_error_ratio{metric="flops"}
+                * ignoring (metric) group_left sum without (precision) (pmu_flops_per_second)
+              )
+              / ignoring (metric) group_left ()
+              (sum without (cpu, core, numa, socket, core_type, precision) (pmu_flops_per_second) > 0)
+            or
+              sum without (cpu, core, numa, socket, core_type, precision) (
+                label_replace(pmu_estimate_error_ratio{metric=~"flops_(double|single|half)"}, "precision", "$1", "metric", "flops_(.*)")
+                * ignoring (metric) group_left pmu_flops_per_second
+              )
+              / ignoring (precision) label_replace(
+                sum without (cpu, core, numa, socket, core_type) (pmu_flops_per_second) > 0, "metric", "flops_$1", "precision", "(.*)"
+              )
+            or
+              sum without (cpu, core, numa, socket, core_type) (
+                pmu_estimate_error_ratio{metric!~"flops(_double|_single|_half)?"}
+                * ignoring (metric) group_left irate(pmu_cycles_total[150s])
+              )
+              / (
+                sum without (cpu, core, numa, socket, core_type) (
+                  (pmu_estimate_error_ratio{metric!~"flops(_double|_single|_half)?"} >= bool 0)
+                  * ignoring (metric) group_left irate(pmu_cycles_total[150s])
+                ) > 0
+              )
+            or
+              avg without (cpu, core, numa, socket, core_type) (pmu_estimate_error_ratio)
+          )
+          and group without (cpu, core, numa, socket, core_type) (present_over_time(pmu_estimate_error_ratio[75s]))
 
       # A host's IPC over that of the other hosts in its job with the same CPU. An idle host has a low IPC
       # and wastes nothing, so a host must use 10^9 cycles a second and half of what the mean one does.
@@ -177,12 +256,29 @@ groups:
           or
           max without (reason) (max_over_time(pmu_core_type_metric_available{reason="ok"}[1d]))
 
-      # The day that ended an hour ago, so that a fall does not at once lower its own standard.
-      # A host must have been measured six hours ago or earlier.
+      # The day that ended an hour ago, so that a fall does not at once lower its own standard. A host must have
+      # been measured six hours ago or earlier. Until then it inherits from a target of its instance that is gone.
       - record: instance:pmu_cycles:avg1d
         expr: |
           avg_over_time(instance:pmu_cycles:rate1m[1d] offset 1h)
           and present_over_time(instance:pmu_cycles:rate1m[19h] offset 6h)
+          or
+          instance:pmu_cycles:rate1m * 0
+          + on (job, cluster, instance, microarchitecture, model_name) group_left ()
+          avg by (job, cluster, instance, microarchitecture, model_name) (
+            instance:pmu_cycles:avg1d unless ignoring (microarchitecture, model_name) up
+          )
+
+      - record: instance:pmu_instructions:avg1d
+        expr: |
+          avg_over_time(instance:pmu_instructions:rate1m[1d] offset 1h)
+          and present_over_time(instance:pmu_cycles:rate1m[19h] offset 6h)
+          or
+          instance:pmu_cycles:rate1m * 0
+          + on (job, cluster, instance, microarchitecture, model_name) group_left ()
+          avg by (job, cluster, instance, microarchitecture, model_name) (
+            instance:pmu_instructions:avg1d unless ignoring (microarchitecture, model_name) up
+          )
 
       - record: instance:pmu_ipc:ratio_avg1d
-        expr: avg_over_time(instance:pmu_instructions:rate1m[1d] offset 1h) / (instance:pmu_cycles:avg1d > 0)
+        expr: instance:pmu_instructions:avg1d / (instance:pmu_cycles:avg1d > 0)

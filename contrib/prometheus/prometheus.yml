@@ -7,9 +7,9 @@ rule_files:
   - pmustatd.alerts.yml
 
 scrape_configs:
-  # PmustatdDown and the dashboards look for jobs whose names start with pmustatd.
+  # Any name will do.
   - job_name: pmustatd
-    # The rules take rates over a minute, so 30s is the longest interval that works.
+    # The rules work at any interval up to 60s.
     scrape_interval: 15s
     file_sd_configs:
       - files: [pmustatd.targets.yml]

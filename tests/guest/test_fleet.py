@@ -71,7 +71,7 @@ def test_every_query_gives_data_with_the_labels_of_its_legend(fleet, dashboard):
             rows = answer(fleet, target)
             assert rows or panel["title"] in WITHOUT_DATA, panel["title"]
             for labels, _ in rows:
-                assert labels_shown(panel, target) - {"core_type"} <= set(labels), panel["title"]
+                assert labels_shown(panel, target) - {"core_type", "cluster"} <= set(labels), panel["title"]
 
 
 def test_the_headline_panels(fleet):

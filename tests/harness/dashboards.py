@@ -26,7 +26,7 @@ def find_panel(dashboard, title):
 def fill(expression, **values):
     """Puts values in the place of variables. A list stands for a choice of several."""
     def text(match):
-        value = {"__rate_interval": "1m", "__range": "5m", **values}[match[1]]
+        value = {"__rate_interval": "1m", "__range": "5m", "cluster": "", **values}[match[1]]
         return value if isinstance(value, str) else "(" + "|".join(value) + ")"
     return VARIABLE.sub(text, expression)
 

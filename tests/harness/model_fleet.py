@@ -115,11 +115,18 @@ def exposition(host, seconds):
                    for name, labels, number in HOSTS[host] if name != "up")
 
 
-def input_series(interval_seconds, n_intervals):
-    """The whole fleet for `promtool test rules`, as job `model`, with a target label of the user's."""
+def input_series(interval_seconds, seconds, late=False, hosts=HOSTS, **target_labels):
+    """Hosts for `promtool test rules`, with a step of 5 s. By default as job `model`, with a label of the user's.
+
+    `late` gives what an ordinary local user gets: at each scrape, a snapshot of 5 or 10 s ago, with its own time.
+    """
+    times = set(range(0, seconds + 1, interval_seconds))
+    if late:
+        times = {(time - 1) // 10 * 10 for time in times}
+
     def values(name, number):
-        start, step = (0, number * interval_seconds) if name.endswith("_total") else (number, 0)
-        return f"{start}+{step}x{n_intervals}"
-    return [{"series": selector(name, {**labels, "job": "model", "instance": host, "rack": "r1"}),
+        return " ".join("_" if time not in times else str(number * time if name.endswith("_total") else number)
+                        for time in range(0, seconds + 1, 5))
+    return [{"series": selector(name, {**labels, "job": "model", "instance": host, "rack": "r1", **target_labels}),
              "values": values(name, number)}
-            for host, series in HOSTS.items() for name, labels, number in series]
+            for host in hosts for name, labels, number in HOSTS[host]]

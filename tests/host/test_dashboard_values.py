@@ -1,6 +1,7 @@
 """What each panel and each fleet rule gives for the model fleet, against values worked out from its table."""
 import json
 import math
+import re
 
 import pytest
 
@@ -87,34 +88,61 @@ CASES = {
 }
 
 
-def expression_test(expression, label_names, expected):
+def expression_test(expression, label_names, expected, cluster=""):
     """promtool compares exactly, so both sides are rounded."""
     samples = []
+    common = {"cluster": cluster} if cluster and "cluster" in label_names else {}
     for values, number in (expected if isinstance(expected, dict) else {(): expected}).items():
-        pairs = zip(sorted(label_names), [values] if isinstance(values, str) else values, strict=True)
-        samples.append({"labels": selector("", {name: value for name, value in pairs if value}),
+        pairs = zip(sorted(set(label_names) - {"cluster"}), [values] if isinstance(values, str) else values, strict=True)
+        samples.append({"labels": selector("", {**common, **{name: value for name, value in pairs if value}}),
                         "value": math.floor(number * 4096 + 0.5) / 4096})
     return {"expr": f"round({expression}, 1 / 4096)", "eval_time": "6m", "exp_samples": samples}
 
 
-def check(tmp_path, tests):
+def check(tmp_path, tests, series):
     suite = {"rule_files": [str(RULE_FILES[0])], "evaluation_interval": "1m",
-             "tests": [{"interval": "15s", "input_series": input_series(15, 24), "promql_expr_test": tests}]}
+             "tests": [{"interval": "5s", "input_series": series, "promql_expr_test": tests}]}
     (tmp_path / "suite.yml").write_text(json.dumps(suite))
     run("promtool", "test", "rules", tmp_path / "suite.yml")
 
 
-@pytest.mark.parametrize("case", CASES)
-def test_panels_give_the_right_values(tmp_path, case):
-    dashboard, variables, values = CASES[case]
-    tests = []
+def panel_tests(dashboard, variables, values, cluster=""):
     for title, expected in values.items():
         panel = find_panel(dashboard, title)
         each = expected if isinstance(expected, list) else [expected]
         for target, result in zip(panel["targets"], each, strict=True):
-            expression = fill(target["expr"], job="model", **variables)
-            tests.append(expression_test(expression, labels_shown(panel, target), result))
-    check(tmp_path, tests)
+            expression = fill(target["expr"], job="model", cluster=cluster, **variables)
+            yield expression_test(expression, labels_shown(panel, target), result, cluster)
+
+
+# The last scrape of a late host at 60 s is 70 s old when the rules run.
+@pytest.mark.parametrize("late", [False, True], ids=["fresh", "late"])
+@pytest.mark.parametrize("interval", [15, 30, 60])
+def test_every_panel_is_right_and_every_rule_has_data(tmp_path, interval, late):
+    tests = [test for case in CASES.values() for test in panel_tests(*case)]
+    # A day's history, and a job that is shared, are test_alerts.py's.
+    recorded = re.findall(r"record: (?!\S+:avg1d|\S+_avg1d|job:pmustatd_shares)(\S+)", RULE_FILES[0].read_text())
+    tests += [expression_test(f"group({name})", [], 1) for name in recorded]
+    check(tmp_path, tests, input_series(interval, 355 if late else 360, late))
+
+
+@pytest.mark.parametrize("instance", ["node-1", "node-1.example.org", "10.0.0.1:10380"])
+def test_a_host_is_not_mixed_up_with_its_namesake_in_another_cluster(tmp_path, instance):
+    """With the labels that the Prometheus operator gives."""
+    def target(host, cluster):
+        return input_series(60, 360, hosts=[host], instance=instance, cluster=cluster, node="node-1", pod=f"p-{cluster}",
+                            namespace="monitoring", container="pmustatd", endpoint="metrics")
+
+    chosen = {"instance": instance}
+    names = "count by (cluster, microarchitecture) (instance:pmu_ipc:ratio_rate1m)"
+    check(tmp_path, [*panel_tests("host", chosen, {**SERVER, "IPC by CPU": HEAT["cpu"]}, "east"),
+                     *panel_tests("host", chosen, {"IPC": 1, "FLOPS": 16 * G, "Power": {}}, "west"),
+                     *panel_tests("workloads", chosen, {"FLOPS by cgroup": by_cgroup(20 * G, 4 * G)}, "east"),
+                     *panel_tests("fleet", {"microarchitecture": "amdzen4"}, {"Hosts": 1, "FLOPS": 16 * G}),
+                     {"expr": names, "eval_time": "6m", "exp_samples": [
+                         {"labels": selector("", {"cluster": cluster, "microarchitecture": cpu}), "value": 1}
+                         for cluster, cpu in [("east", SPR), ("west", "amdzen4")]]}],
+          target("by-cpu", "east") + target("amd", "west"))
 
 
 def test_every_panel_has_a_case():
@@ -134,4 +162,4 @@ def test_job_rules_are_ratios_of_sums(tmp_path):
         expression_test('job_precision:pmu_flops:rate1m{precision="double"}', ["job", "precision"],
                         {("model", "double"): 90 * G}),
         expression_test("count by (rack) (instance:pmu_ipc:ratio_rate1m)", ["rack"], {"r1": 9}),
-    ])
+    ], input_series(15, 360))

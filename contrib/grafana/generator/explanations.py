@@ -16,4 +16,5 @@ thread. Start with the largest that is not retiring."""
 
 REASONS = """`no_pmu`: the kernel offers no counters, as in most virtual machines. `unsupported_cpu`: this CPU
 has no such events. `not_permitted`: the daemon lacks a capability. `not_scheduled`: another program holds the
-counters. `paused`: they are lent out. The host's status page and `pmustatd doctor` give the fix."""
+counters. `paused`, `yielded`: they are lent out. The host's status page and `pmustatd doctor` give the
+fix."""

@@ -1,6 +1,6 @@
 """The Fleet dashboard. It reads no per-CPU series, so its cost does not depend on the size of the hosts."""
 import explanations
-from panels import Json, Query, dashboard, stat, table, timeseries, variable
+from panels import HOST_LABELS, Json, Query, dashboard, stat, table, timeseries, variable
 
 JOBS = 'job=~"$job"'
 CHOSEN = f'{{{JOBS}, microarchitecture=~"$microarchitecture"}}'
@@ -8,6 +8,8 @@ INSTRUCTIONS = f"microarchitecture:pmu_instructions:rate1m{CHOSEN}"
 CYCLES = f"microarchitecture:pmu_cycles:rate1m{CHOSEN}"
 FLOPS = f"microarchitecture_precision:pmu_flops:rate1m{CHOSEN}"
 SLOTS = f"microarchitecture_category:pmu_topdown_slots:rate1m{CHOSEN}"
+UP = f"instance:pmustatd_up:last{{{JOBS}}}"
+CPUS = f"topk without (microarchitecture) (1, max without (vendor, model_name, smt) (pmu_cpu_info{CHOSEN}))"
 
 
 def headlines() -> list[Json]:
@@ -16,9 +18,9 @@ def headlines() -> list[Json]:
 
     return [
         stat("Hosts", "Hosts that answer, whether or not they can measure anything.",
-             f"count(pmu_cpu_info{CHOSEN})", "none", 0),
-        stat("Hosts down", "Targets of the chosen jobs that do not answer, whatever their CPU.",
-             f"sum(1 - up{{{JOBS}}})", "none", 0),
+             f"count({CPUS} and ignoring (microarchitecture) {UP} == 1)", "none", 0),
+        stat("Hosts down", "Daemons of the chosen jobs that do not answer, whatever their CPU.",
+             f"sum(1 - {UP})", "none", 0),
         stat("IPC", explanations.IPC, f"sum({INSTRUCTIONS}) / (sum({CYCLES}) > 0)", "none"),
         stat("FLOPS", explanations.FLOPS, f"sum({FLOPS})", "flops"),
         stat("Retiring", explanations.TOPDOWN, share("retiring"), "percentunit", 1),
@@ -44,31 +46,31 @@ def topdown() -> Json:
 
 
 def outliers() -> list[Json]:
-    host = "job, instance, microarchitecture"
+    columns = [*HOST_LABELS, "microarchitecture"]
+    host = ", ".join(columns)
     losses = f'instance_category:pmu_topdown:ratio_rate1m{CHOSEN[:-1]}, category!~"retiring|smt_contention"}}'
-    lost = (f"topk(20, max by ({host}, category) (topk by (job, instance) (1, {losses})"
+    lost = (f"topk(20, max by ({host}, category) (topk without (category) (1, {losses})"
             f" * ignoring (category) group_left instance:pmu_cycles:rate1m{CHOSEN}))")
     peers = f"bottomk(20, max by ({host}) (instance:pmu_ipc_to_peers:ratio_rate1m{CHOSEN}))"
     return [
         table("Most cycles lost, and to what",
               """Each host's largest top-down loss, times its cycles a second, so that busy hosts come first
               and idle ones last. Tuning pays most at the top. Click a host to see it over time.""",
-              ["instance", "job", "microarchitecture", "category"], [Query(lost, "Cycles lost", "hertz")]),
+              [*columns, "category"], [Query(lost, "Cycles lost", "hertz")]),
         table("Lowest IPC against peers",
               """A busy host's IPC over that of the other hosts in its job with the same CPU model. Far below
               100% on the same work points to NUMA placement, memory or firmware. Click a host, and compare
               its top-down with a peer's.""",
-              ["instance", "job", "microarchitecture"], [Query(peers, "IPC against peers", "percentunit")],
+              columns, [Query(peers, "IPC against peers", "percentunit")],
               descending=False, empty="Needs four busy hosts with the same CPU"),
     ]
 
 
 def unavailable() -> list[Json]:
-    missing = (f"((pmu_metric_available{{{JOBS}}} or pmu_core_type_metric_available{{{JOBS}}}) == 0)"
-               " * on (job, instance) group_left (microarchitecture)"
-               f" topk by (job, instance) (1, pmu_cpu_info{CHOSEN})")
+    missing = (f"(instance_metric_reason:pmu_metric_available:last{{{JOBS}}} == 0)"
+               f" * ignoring (metric, reason, core_type, microarchitecture) group_left (microarchitecture) {CPUS}")
     what = ["metric", "reason", "microarchitecture", "core_type"]
-    where = ["instance", "job", "metric", "reason", "core_type"]
+    where = [*HOST_LABELS, "metric", "reason", "core_type"]
     return [
         table("Unavailable, and why",
               f"What is listed here is left out of the panels above. {explanations.REASONS}",

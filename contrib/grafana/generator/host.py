@@ -2,7 +2,7 @@
 import explanations
 from panels import Json, Query, dashboard, heatmap, stat, table, timeseries, variable
 
-HOST = 'job="$job", instance="$instance"'
+HOST = 'job="$job", instance="$instance", cluster="$cluster"'
 PLACES = ("cpu", "core", "numa", "socket")
 
 
@@ -13,6 +13,7 @@ def of_host(name: str, *matchers: str) -> str:
 IPC = of_host("instance:pmu_ipc:ratio_rate1m")
 FLOPS = of_host("instance_precision:pmu_flops:rate1m")
 TOPDOWN = "instance_category:pmu_topdown:ratio_rate1m"
+AVAILABLE = "instance_metric_reason:pmu_metric_available:last"
 POWER = "instance_domain:pmu_energy_joules:rate1m"
 MEMORY = of_host("instance_direction:pmu_memory_bytes:rate1m")
 
@@ -20,11 +21,13 @@ MEMORY = of_host("instance_direction:pmu_memory_bytes:rate1m")
 def ipc_by_place() -> str:
     """Names each series `cpu 007`, `numa 1 cpu_atom` or `host`, as the host's `aggregate` has it.
 
-    Rows are in the order of their names, so the numbers of CPUs and cores are padded.
+    Rows are in the order of their names, so the numbers of CPUs and cores are padded. Grafana's interval
+    holds a single sample if the data source's scrape interval was left below the job's, hence the second.
     """
-    instructions, cycles = (f"rate({of_host(name)}[$__rate_interval])"
-                            for name in ("pmu_instructions_total", "pmu_cycles_total"))
-    expr = f'label_replace({instructions} / ({cycles} > 0), "place", "host", "", "")'
+    ratios = [f"rate({of_host('pmu_instructions_total')}[{span}]) / (rate({of_host('pmu_cycles_total')}[{span}]) > 0)"
+              for span in ("$__rate_interval", "150s")]
+    current = f"present_over_time({of_host('pmu_cycles_total')}[75s])"
+    expr = f'label_replace(({" or ".join(ratios)}) and {current}, "place", "host", "", "")'
     for label in PLACES:
         expr = f'label_replace({expr}, "place", "{label} $1", "{label}", "(.+)")'
     for _ in range(2):
@@ -113,7 +116,7 @@ def supply() -> list[Json]:
 
 def efficiency() -> list[Json]:
     # The divisors cover every core, so FLOPs that only one core type can count would give too low a ratio.
-    uncounted = of_host("pmu_core_type_metric_available", 'metric="flops"')
+    uncounted = of_host(AVAILABLE, 'metric="flops"')
     flops = f"sum({FLOPS} unless on (job, instance) {uncounted} == 0)"
     package = of_host(POWER, 'domain="package"')
     caveat = "Absent where a core type cannot count FLOPs, and too low if `cpus:` leaves busy CPUs out."
@@ -131,11 +134,10 @@ def efficiency() -> list[Json]:
 
 def facts() -> list[Json]:
     status = ["metric", "reason", "core_type"]
-    available = f"{of_host('pmu_metric_available')} or {of_host('pmu_core_type_metric_available')}"
     cpu = ["vendor", "microarchitecture", "model_name"]
     return [
         table("What is measured", f"Why a panel is empty. {explanations.REASONS}", status,
-              [Query(f"max by ({', '.join(status)}) ({available})", "")], descending=False),
+              [Query(f"max by ({', '.join(status)}) ({of_host(AVAILABLE)})", "")], descending=False),
         table("CPU", "The microarchitecture decides which events and formulas are used.", cpu,
               [Query(f"max by ({', '.join(cpu)}) ({of_host('pmu_cpu_info')})", "")]),
     ]
@@ -143,7 +145,8 @@ def facts() -> list[Json]:
 
 def build() -> Json:
     variables = [variable("job", "Job", "pmu_cpu_info"),
-                 variable("instance", "Host", 'pmu_cpu_info{job="$job"}')]
+                 variable("instance", "Host", 'pmu_cpu_info{job="$job"}'),
+                 variable("cluster", "Cluster", 'pmu_cpu_info{job="$job", instance="$instance"}')]
     rows: list[str | tuple[int, list[Json]]] = [
         (4, headlines()), (9, topdown()), (10, ipc()), "FLOPS, and how far to trust the estimates",
         (8, estimates()), "Efficiency", (8, supply()), (8, efficiency()), "This host", (8, facts())]

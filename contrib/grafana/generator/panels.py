@@ -7,6 +7,8 @@ Json = dict[str, Any]
 DATASOURCE = {"type": "prometheus", "uid": "${datasource}"}
 GRID_WIDTH = 24
 NOT_MEASURED = "Not measured"
+# What tells hosts apart. Where there is no `cluster`, its variable is empty, which matches.
+HOST_LABELS = ["instance", "cluster", "job"]
 
 # A category or a precision has the same colour in every panel.
 COLOURS = {"retiring": "green", "bad_speculation": "red", "frontend_bound": "purple",
@@ -85,11 +87,11 @@ def table(title: str, description: str, labels: Sequence[str], queries: Sequence
                 "renameByName": {value: query.legend for value, query in shown.items()}}
     overrides = [override(query.legend, unit=query.unit) for query in shown.values()]
     if "instance" in labels:
-        url = ("/d/pmustatd-host?${datasource:queryparam}&var-job=${__data.fields.job:percentencode}"
-               "&var-instance=${__data.fields.instance:percentencode}&${__url_time_range}")
+        host = "".join(f"&var-{name}=${{__data.fields.{name}:percentencode}}" for name in HOST_LABELS)
+        url = "/d/pmustatd-host?${datasource:queryparam}" + host + "&${__url_time_range}"
         overrides.append(override("instance", links=[{"title": "Open this host", "url": url}]))
     # The table's own text for "no value" would otherwise fill each empty cell.
-    overrides += [override(label, noValue="-") for label in labels if label == "core_type"]
+    overrides += [override(label, noValue="-") for label in labels if label in ("core_type", "cluster")]
     options = {"frameIndex": 0, "showHeader": True, "cellHeight": "sm",
                "sortBy": [{"displayName": queries[0].legend or labels[0], "desc": descending}]}
     defaults = {"unit": "none", "noValue": empty,
@@ -100,11 +102,14 @@ def table(title: str, description: str, labels: Sequence[str], queries: Sequence
             "transformations": [*merge, {"id": "organize", "options": organize}]}
 
 
-def variable(name: str, label: str, selector: str, multi: bool = False, include_all: bool = False) -> Json:
+def variable(name: str, label: str, selector: str, multi: bool = False, include_all: bool = False,
+             all_value: str = "") -> Json:
     """The values of the label `name` among the series of `selector`."""
-    result = {"type": "query", "name": name, "label": label, "datasource": DATASOURCE,
-              "query": f"label_values({selector}, {name})", "refresh": 2, "sort": 1, "multi": multi,
-              "includeAll": include_all}
+    result: Json = {"type": "query", "name": name, "label": label, "datasource": DATASOURCE,
+                    "query": f"label_values({selector}, {name})", "refresh": 2, "sort": 1, "multi": multi,
+                    "includeAll": include_all}
+    if all_value:
+        result["allValue"] = all_value
     return {**result, "current": {"text": ["All"], "value": ["$__all"]}} if include_all else result
 
 

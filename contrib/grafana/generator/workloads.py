@@ -2,15 +2,22 @@
 import explanations
 from panels import Json, Query, dashboard, table, timeseries, variable
 
-HOSTS = '{job="$job", instance=~"$instance"}'
+HOSTS = '{job="$job", cluster=~"$cluster", instance=~"$instance"}'
 NEEDS = "Needs the `cgroups:` key. What a cgroup did before its first scrape, or during a pause, is left out."
 
 
+def rise(series: str) -> str:
+    return f"{series} - {series} offset 75s"
+
+
 def rate(family: str) -> str:
-    """Absent across a pause, which stops all of a host's metrics."""
-    paused = f"min by (job, instance) (increase(pmu_metric_unavailable_seconds_total{HOSTS}[$__rate_interval])) > 0.5"
-    return (f"sum by (cgroup) (rate(pmu_cgroup_{family}_total{HOSTS}[$__rate_interval]) "
-            f"unless on (job, instance) {paused})")
+    """Taken as the recording rules take theirs. Absent across a restart, or a pause, which stops all metrics."""
+    ok = f'pmu_metric_available{HOSTS[:-1]}, metric="cgroups", reason="ok"}}'
+    seconds = f"timestamp({ok}) - timestamp({ok} offset 75s) > 0"
+    gap = (f"min without (metric) ({rise('pmu_metric_unavailable_seconds_total' + HOSTS)}) > 0.5"
+           f" or {rise('process_start_time_seconds' + HOSTS)} != 0")
+    return (f"sum by (cgroup) (({rise(f'pmu_cgroup_{family}_total{HOSTS}')} >= 0)"
+            f" / ignoring (cgroup, metric, reason) group_left () ({seconds}) unless ignoring (cgroup) ({gap}))")
 
 
 def total(family: str) -> str:
@@ -64,7 +71,9 @@ def usage() -> list[Json]:
 
 def build() -> Json:
     variables = [variable("job", "Job", "pmu_cpu_info"),
-                 variable("instance", "Hosts", 'pmu_metric_available{job="$job", metric="cgroups"}',
-                          multi=True)]
+                 variable("cluster", "Cluster", 'pmu_cpu_info{job="$job"}', multi=True, include_all=True,
+                          all_value=".*"),
+                 variable("instance", "Hosts",
+                          'pmu_metric_available{job="$job", cluster=~"$cluster", metric="cgroups"}', multi=True)]
     return dashboard("Workloads", "Which service or job uses the cycles, and how well.", variables,
                      [(11, [comparison()]), (9, trends()), (9, usage())])
