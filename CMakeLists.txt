@@ -14,7 +14,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 # Assertions stay on: stopping is better than serving a wrong number.
 add_compile_options(-Wall -Wextra -Wconversion -UNDEBUG)
-add_compile_definitions(_GNU_SOURCE PMUSTATD_VERSION="${PROJECT_VERSION}")
+add_compile_definitions(_GNU_SOURCE)
 if(PMUSTATD_WERROR)
   add_compile_options(-Werror)
 endif()
@@ -43,6 +43,8 @@ add_executable(pmustatd daemon/main.c)
 target_link_libraries(pmustatd PRIVATE pmustatd_kernel)
 
 file(GLOB build_parts CONFIGURE_DEPENDS cmake/*.cmake)
+list(PREPEND build_parts ${PROJECT_SOURCE_DIR}/cmake/version.cmake) # the packages need it
+list(REMOVE_DUPLICATES build_parts)
 foreach(part IN LISTS build_parts)
   include(${part})
 endforeach()

@@ -1,4 +1,4 @@
-# `cmake --install`. It writes only below the prefix; /etc belongs to the operator and to the .deb.
+# `cmake --install`. It writes only below the prefix; /etc belongs to the operator and to the packages.
 include(GNUInstallDirs)
 
 install(TARGETS pmustatd)
@@ -10,7 +10,7 @@ install(FILES conf/pmustatd.yaml systemd/cgroups.conf DESTINATION ${CMAKE_INSTAL
 install(DIRECTORY conf/examples DESTINATION ${CMAKE_INSTALL_DATADIR}/pmustatd)
 install(DIRECTORY contrib/prometheus contrib/grafana DESTINATION ${CMAKE_INSTALL_DATADIR}/pmustatd
   PATTERN tests EXCLUDE PATTERN generator EXCLUDE)
-install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES README.md CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} PATTERN man EXCLUDE)
 install(FILES systemd/pmustatd.socket DESTINATION lib/systemd/system)
 

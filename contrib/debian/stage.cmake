@@ -1,4 +1,4 @@
-# Run by cpack on the staged tree: what the .deb has beyond `cmake --install`.
+# Run by cpack on the staged tree: what the packages have beyond `cmake --install`.
 set(root "${CPACK_TEMPORARY_DIRECTORY}")
 
 file(COPY "${root}/usr/share/pmustatd/pmustatd.yaml" DESTINATION "${root}/etc/pmustatd")

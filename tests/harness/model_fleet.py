@@ -120,9 +120,8 @@ def input_series(interval_seconds, seconds, late=False, hosts=HOSTS, **target_la
 
     `late` gives what an ordinary local user gets: at each scrape, a snapshot of 5 or 10 s ago, with its own time.
     """
-    times = set(range(0, seconds + 1, interval_seconds))
-    if late:
-        times = {(time - 1) // 10 * 10 for time in times}
+    # No scrape falls on an evaluation, or a minute's range would hold both of its ends.
+    times = {(time - 1) // 10 * 10 if late else time - 5 for time in range(0, seconds + 1, interval_seconds)}
 
     def values(name, number):
         return " ".join("_" if time not in times else str(number * time if name.endswith("_total") else number)

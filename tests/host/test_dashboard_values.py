@@ -93,7 +93,8 @@ def expression_test(expression, label_names, expected, cluster=""):
     samples = []
     common = {"cluster": cluster} if cluster and "cluster" in label_names else {}
     for values, number in (expected if isinstance(expected, dict) else {(): expected}).items():
-        pairs = zip(sorted(set(label_names) - {"cluster"}), [values] if isinstance(values, str) else values, strict=True)
+        names = sorted(set(label_names) - {"cluster"})
+        pairs = zip(names, [values] if isinstance(values, str) else values, strict=True)
         samples.append({"labels": selector("", {**common, **{name: value for name, value in pairs if value}}),
                         "value": math.floor(number * 4096 + 0.5) / 4096})
     return {"expr": f"round({expression}, 1 / 4096)", "eval_time": "6m", "exp_samples": samples}
@@ -123,15 +124,15 @@ def test_every_panel_is_right_and_every_rule_has_data(tmp_path, interval, late):
     # A day's history, and a job that is shared, are test_alerts.py's.
     recorded = re.findall(r"record: (?!\S+:avg1d|\S+_avg1d|job:pmustatd_shares)(\S+)", RULE_FILES[0].read_text())
     tests += [expression_test(f"group({name})", [], 1) for name in recorded]
-    check(tmp_path, tests, input_series(interval, 355 if late else 360, late))
+    check(tmp_path, tests, input_series(interval, 360, late))
 
 
 @pytest.mark.parametrize("instance", ["node-1", "node-1.example.org", "10.0.0.1:10380"])
 def test_a_host_is_not_mixed_up_with_its_namesake_in_another_cluster(tmp_path, instance):
     """With the labels that the Prometheus operator gives."""
     def target(host, cluster):
-        return input_series(60, 360, hosts=[host], instance=instance, cluster=cluster, node="node-1", pod=f"p-{cluster}",
-                            namespace="monitoring", container="pmustatd", endpoint="metrics")
+        return input_series(60, 360, hosts=[host], instance=instance, cluster=cluster, node="node-1",
+                            pod=f"p-{cluster}", namespace="monitoring", container="pmustatd", endpoint="metrics")
 
     chosen = {"instance": instance}
     names = "count by (cluster, microarchitecture) (instance:pmu_ipc:ratio_rate1m)"

@@ -1,14 +1,15 @@
-"""`cmake --install`, the .deb and the units."""
+"""`cmake --install`, the packages and the units."""
 import io
 import os
 import re
 import shutil
+import stat
 import tarfile
 
 import pytest
 
-from harness import BINARY, ROOT, run
-from harness.package import build_deb
+from harness import BINARY, ROOT, pmustatd, run
+from harness.package import build_deb, build_rpm
 
 
 def test_installed_clone_serves_without_its_checkout(tmp_path, start_daemon):
@@ -27,6 +28,7 @@ def test_installed_clone_serves_without_its_checkout(tmp_path, start_daemon):
     shutil.rmtree(clone)
 
     assert all(path.startswith(f"{prefix}/") for path in installed)
+    assert run(prefix / "bin/pmustatd", "--version").stdout.endswith(f".{run(*git, 'rev-parse', 'HEAD').stdout[:7]}\n")
     config = (prefix / "share/pmustatd/pmustatd.yaml").read_text()
     daemon = start_daemon(config, binary=prefix / "bin/pmustatd")
     assert daemon.scrape().select("pmu_events_total", event="page-faults")
@@ -77,3 +79,44 @@ def test_deb_depends_on_the_packages_of_its_libraries(deb):
     depends = run("dpkg-deb", "--field", deb, "Depends").stdout
     assert {dependency.split()[0] for dependency in depends.split(",")} == owners
     assert "libmicrohttpd12 (>= " in depends
+
+
+@pytest.fixture(scope="module")
+def rpm(tmp_path_factory):
+    return build_rpm(tmp_path_factory.mktemp("rpm"))
+
+
+def query(rpm, *options):
+    return run("rpm", "--query", "--package", rpm, *options).stdout
+
+
+def test_the_packages_have_the_binarys_version(deb, rpm):
+    version = pmustatd("--version").stdout.split()[1]
+    assert run("dpkg-deb", "--field", deb, "Version").stdout.strip() == version
+    assert query(rpm, "--queryformat", "%{version}") == version
+    run("dpkg", "--compare-versions", version, "gt", "0.1.0")
+
+
+def test_rpm_has_the_debs_files_and_owns_only_its_own_directories(deb, rpm):
+    listed = query(rpm, "--queryformat", "[%{filemodes:perms} %{fileusername} %{filenames}\n]")
+    ours = {(stat.filemode(member.mode | (stat.S_IFDIR if member.isdir() else stat.S_IFREG)), "root", member.name[1:])
+            for member in archive(deb, "fsys") if "pmustatd" in member.name}
+    assert {tuple(line.split()) for line in listed.splitlines() if ".build-id" not in line} == ours
+    for library in re.findall(r"NEEDED +(\S+)", run("objdump", "-p", BINARY).stdout):
+        assert library in query(rpm, "--requires")
+
+
+def test_an_rpm_upgrade_keeps_an_edited_config(rpm, tmp_path):
+    """An older package with another config is installed in an empty root, where no script or library is."""
+    (tmp_path / "old.cmake").write_text(
+        'file(APPEND "${CPACK_TEMPORARY_DIRECTORY}/etc/pmustatd/pmustatd.yaml" "# old")')
+    old = build_rpm(tmp_path / "old", "-D", "CPACK_PACKAGE_VERSION=0.1.0", "-D",
+                    f"CPACK_PRE_BUILD_SCRIPTS={ROOT}/contrib/debian/stage.cmake;{tmp_path}/old.cmake")
+    upgrade = ["rpm", "--root", tmp_path / "root", "--upgrade", "--nodeps", "--noscripts"]
+    config = tmp_path / "root/etc/pmustatd/pmustatd.yaml"
+    run(*upgrade, old)
+    config.write_text("aggregate: host\n")
+    run(*upgrade, rpm)
+    assert config.read_text() == "aggregate: host\n"
+    assert config.with_suffix(".yaml.rpmnew").read_text() == (ROOT / "conf/pmustatd.yaml").read_text()
+    assert "is already installed" in run(*upgrade, old, status=None).stderr

@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from harness import BINARY, ROOT, fetch, free_port, pmustatd, run, wait_for
+from harness import BINARY, fetch, free_port, pmustatd, run, wait_for
 from harness.process import PATIENCE_SECONDS, stop
 
 
@@ -34,11 +34,6 @@ def messages_until(manager, prefix):
     while not messages[-1].startswith(prefix):
         messages.append(manager.recv(4096).decode())
     return messages
-
-
-def test_version_is_the_projects():
-    version = re.search(r"project\(pmustatd VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text())[1]
-    assert pmustatd("--version").stdout == f"pmustatd {version}\n"
 
 
 def test_help_is_asked_for_in_any_way():
