@@ -6,4 +6,4 @@ cores:
     features: [smt]
     aliases:
       stalled-cycles-frontend: event=0xa9
-pmus: [msr, rapl-amd]
+pmus: [msr, rapl-amd, l3-amdzen2, df-amdzen2]

@@ -8,4 +8,4 @@ cores:
     aliases:
       stalled-cycles-frontend: event=0xa9
       ref-cycles: event=0x120,umask=0x01
-pmus: [msr, rapl-amd]
+pmus: [msr, rapl-amd, l3-amdzen3, df-amdzen4, umc-amdzen4]

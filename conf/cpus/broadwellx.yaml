@@ -5,4 +5,4 @@ cores:
     counters: 4
     width: 4
     features: [smt, any_thread, load_latency, siblings_counters, tsx]
-pmus: [msr, rapl-server, imc-jaketown]
+pmus: [msr, rapl-server, imc-jaketown, cbox-haswellx, qpi-haswellx]

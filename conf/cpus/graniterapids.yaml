@@ -5,4 +5,4 @@ cores:
     counters: 8
     width: 6
     features: [smt, load_latency, frontend_filter, slots, restricted_codes, level2_metrics, tsx]
-pmus: [msr, rapl-server, imc-sapphirerapids]
+pmus: [msr, rapl-server, imc-graniterapids, cha-sapphirerapids, upi-icelakex, iio-icelakex]

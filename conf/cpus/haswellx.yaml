@@ -6,4 +6,4 @@ cores:
     width: 4
     features: [smt, any_thread, load_latency, siblings_counters, tsx, freebsd_response_bits]
     errata: [smt_leak]
-pmus: [msr, rapl-server, imc-jaketown]
+pmus: [msr, rapl-server, imc-jaketown, cbox-haswellx, qpi-haswellx]

@@ -5,4 +5,4 @@ cores:
     counters: 8
     width: 5
     features: [smt, load_latency, frontend_filter, slots, restricted_codes, tsx]
-pmus: [msr, rapl-server, imc-icelakex]
+pmus: [msr, rapl-server, imc-icelakex, cha-icelakex, upi-icelakex, iio-icelakex]

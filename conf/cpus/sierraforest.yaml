@@ -5,4 +5,4 @@ cores:
     counters: 8
     width: 6
     features: [load_latency, topdown_events]
-pmus: [msr, rapl-server, imc-sapphirerapids]
+pmus: [msr, rapl-server, imc-graniterapids, cha-sapphirerapids, upi-icelakex, iio-icelakex]

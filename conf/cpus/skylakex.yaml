@@ -5,4 +5,4 @@ cores:
     counters: 4
     width: 4
     features: [smt, any_thread, load_latency, siblings_counters, tsx, frontend_filter]
-pmus: [msr, rapl-server, imc-jaketown]
+pmus: [msr, rapl-server, imc-jaketown, cha-skylakex, upi-skylakex, iio-skylakex]

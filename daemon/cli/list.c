@@ -7,6 +7,7 @@
 #include "options.h"
 #include "pmustatd/base/log.h"
 #include "pmustatd/event/cpus.h"
+#include "pmustatd/event/vendor_metric.h"
 #include "target.h"
 
 struct listing {
@@ -42,6 +43,24 @@ static void offer(const char *name, const char *description, void *context)
     listing->failed |= !line || !line->name;
 }
 
+static void offer_metrics(struct listing *listing, const struct resolver *resolver,
+                          const struct core_type *type)
+{
+    size_t n = 0;
+    const struct vendor_metric *metrics = resolver_metrics(resolver, type, &n);
+
+    FOREACH(metric, metrics, n) {
+        if (!vendor_metric_matches(metric, listing->pattern) && !matches(listing->pattern, metric->name) &&
+            !matches(listing->pattern, metric->description))
+            continue;
+        struct line *line = ARENA_APPEND(&listing->arena, listing->lines, listing->n_lines);
+        if (line)
+            *line = (struct line){ metric->name, arena_printf(&listing->arena, "%s\t%s\t%s", metric->unit,
+                                                              metric->groups, metric->description) };
+        listing->failed |= !line || !line->description;
+    }
+}
+
 /* Of equal names, one with a description comes first. */
 static int compare_lines(const void *a, const void *b)
 {
@@ -68,11 +87,12 @@ static int print_listing(struct listing *listing)
 
 int command_list(int argc, char **argv)
 {
-    struct option_values cpu = { 0 }, catalogs = { 0 }, cpus = { 0 };
+    struct option_values cpu = { 0 }, catalogs = { 0 }, cpus = { 0 }, metrics = { 0 };
     const struct option_spec specs[] = {
         { "cpu", "NAME", TARGET_CPU_HELP, &cpu },
         { "catalog", "PATH", TARGET_CATALOG_HELP, &catalogs },
         { "cpus", NULL, "list the names of CPUs instead", &cpus },
+        { "metrics", NULL, "list the catalogs' metrics instead, with their units and groups", &metrics },
     };
     const struct command_spec command = {
         .usage = "list [OPTION]... [PATTERN]",
@@ -95,13 +115,22 @@ int command_list(int argc, char **argv)
             offer(name, NULL, &listing);
         return print_listing(&listing);
     }
+    if (metrics.last && catalogs.n == 0) {
+        log_error(
+            "vendors' metrics are not built in; name a catalog, as in --catalog /usr/local/share/pmu-events");
+        return EXIT_FAILURE;
+    }
     if (target_open(&target, (struct catalog_list){ catalogs.all, catalogs.n, true }, &err) < 0) {
         log_error("%s", err.message);
         return EXIT_FAILURE;
     }
     for (size_t i = 0; i < resolver_n_core_types(target.resolver); i++) {
-        if (target_includes(&target, resolver_core_type(target.resolver, i)))
-            resolver_visit_names(target.resolver, resolver_core_type(target.resolver, i), offer, &listing);
+        const struct core_type *type = resolver_core_type(target.resolver, i);
+
+        if (target_includes(&target, type) && metrics.last)
+            offer_metrics(&listing, target.resolver, type);
+        else if (target_includes(&target, type))
+            resolver_visit_names(target.resolver, type, offer, &listing);
     }
     return print_listing(&listing);
 }

@@ -5,36 +5,30 @@
 
 #include "catalog_tree.h"
 #include "pmustatd/base/log.h"
+#include "sorted_names.h"
 
 /* Fewer say too little about whose catalog it is. */
 enum { MIN_EVENTS_TO_RECOGNISE = 10 };
 
-static int compare_with_name(const void *name, const void *event)
-{
-    return strcasecmp(name, ((const struct event_definition *)event)->name);
-}
-
-static int compare_events(const void *a, const void *b)
-{
-    return compare_with_name(((const struct event_definition *)a)->name, b);
-}
-
 const struct event_definition *catalog_find(const struct catalog *catalog, const char *name)
 {
-    if (catalog->n_events == 0)
-        return NULL;
-    return bsearch(name, catalog->events, catalog->n_events, sizeof(*catalog->events), compare_with_name);
+    return sorted_names_find(catalog->events, catalog->n_events, sizeof(*catalog->events), name);
+}
+
+const struct uncore_definition *catalog_find_uncore(const struct catalog *catalog, const char *name)
+{
+    return sorted_names_find(catalog->uncore, catalog->n_uncore, sizeof(*catalog->uncore), name);
 }
 
 static int sort_without_repeats(struct catalog *catalog, const char *path, struct error *err)
 {
     size_t n = 1;
 
-    qsort(catalog->events, catalog->n_events, sizeof(*catalog->events), compare_events);
+    sorted_names_sort(catalog->events, catalog->n_events, sizeof(*catalog->events));
     for (size_t i = 1; i < catalog->n_events; i++) {
         const struct event_definition *kept = &catalog->events[n - 1], *event = &catalog->events[i];
 
-        if (compare_events(kept, event) != 0)
+        if (strcasecmp(kept->name, event->name) != 0)
             catalog->events[n++] = *event;
         else if (kept->config != event->config || kept->config1 != event->config1)
             return error_set(
@@ -121,40 +115,102 @@ static bool suits_target(const struct catalog *catalog, const char *path, const 
     return !owner || target->takes_foreign;
 }
 
-int catalog_extend(struct catalog *catalog, const struct event_definition *events, size_t n_events,
-                   struct arena *arena, struct error *err)
+/* Generations keep the names of uncore events and change their codes. */
+static bool uncore_suits_target(const char *path, const struct catalog_reader *reader)
 {
-    if (n_events == 0)
-        return 0;
-    struct catalog merged = { ARENA_NEW(arena, struct event_definition, catalog->n_events + n_events), 0 };
-    if (!merged.events)
-        return error_oom(err);
-    for (size_t i = 0; i < catalog->n_events; i++)
-        merged.events[merged.n_events++] = catalog->events[i];
-    for (size_t i = 0; i < n_events; i++) {
-        if (!catalog_find(catalog, events[i].name))
-            merged.events[merged.n_events++] = events[i];
+    const struct name_section *section = reader->target->section;
+    size_t n_shared = 0, n_same = 0;
+
+    for (const char *name = NULL; (name = uncore_table_next(section, name));) {
+        const struct uncore_definition *added =
+            sorted_names_find(reader->uncore, reader->n_uncore, sizeof(*added), name);
+        struct uncore_definition own;
+
+        n_shared += added != NULL;
+        n_same += added && uncore_table_lookup(section, name, &own) && strcmp(own.terms, added->terms) == 0;
     }
-    qsort(merged.events, merged.n_events, sizeof(*merged.events), compare_events);
-    *catalog = merged;
+    if (n_shared < MIN_EVENTS_TO_RECOGNISE || n_same >= n_shared - n_shared / 10)
+        return true;
+    log_warn("%s has the uncore events of another CPU than %s%s", path, section->name,
+             reader->target->takes_foreign ? "" : ", so it is not used there");
+    return reader->target->takes_foreign;
+}
+
+/* Of a name that is there twice the first is kept, so both get the problem. */
+static void sort_uncore_and_metrics(struct catalog_reader *reader)
+{
+    static const char twice[] = "the catalog has it twice, with two meanings";
+
+    sorted_names_sort(reader->uncore, reader->n_uncore, sizeof(*reader->uncore));
+    sorted_names_sort(reader->metrics, reader->n_metrics, sizeof(*reader->metrics));
+    for (size_t i = reader->n_uncore; i-- > 1;) {
+        struct uncore_definition *a = &reader->uncore[i - 1], *b = &reader->uncore[i];
+
+        if (strcasecmp(a->name, b->name) == 0 &&
+            (b->problem == twice || strcmp(a->pmu, b->pmu) != 0 || strcmp(a->terms, b->terms) != 0))
+            a->problem = twice;
+    }
+    for (size_t i = reader->n_metrics; i-- > 1;) {
+        struct vendor_metric *a = &reader->metrics[i - 1], *b = &reader->metrics[i];
+
+        if (strcasecmp(a->name, b->name) == 0 && (b->problem == twice || strcmp(a->expr, b->expr) != 0))
+            a->problem = twice;
+    }
+}
+
+int catalog_extend(struct catalog *catalog, struct event_definition *events, size_t n_events,
+                   struct error *err)
+{
+    sorted_names_sort(events, n_events, sizeof(*events));
+    void *merged = sorted_names_merge(catalog->events, &catalog->n_events, events, n_events, sizeof(*events));
+    if (!merged)
+        return error_oom(err);
+    catalog->events = merged;
+    return 0;
+}
+
+static int take_uncore_and_metrics(struct catalog *catalog, const struct catalog_reader *reader)
+{
+    void *merged = sorted_names_merge(catalog->uncore, &catalog->n_uncore, reader->uncore, reader->n_uncore,
+                                      sizeof(*catalog->uncore));
+    if (!merged)
+        return error_oom(reader->err);
+    catalog->uncore = merged;
+    merged = sorted_names_merge(catalog->metrics, &catalog->n_metrics, reader->metrics, reader->n_metrics,
+                                sizeof(*catalog->metrics));
+    if (!merged)
+        return error_oom(reader->err);
+    catalog->metrics = merged;
     return 0;
 }
 
 int catalog_load(struct catalog *catalog, const char *path, const struct catalog_target *target,
-                 struct arena *arena, struct error *err)
+                 struct error *err)
 {
     CLEANUP(catalog_reader_release)
-    struct catalog_reader reader = { .target = target, .arena = arena, .err = err };
+    struct catalog_reader reader = { .target = target, .arena = &catalog->texts, .err = err };
 
     int r = catalog_read_path(&reader, path);
     if (r < 0)
         return r;
-    if (reader.n_entries == 0 && !reader.mapped)
-        return error_set(err, -EINVAL,
-                         "%s: it holds no event of a CPU core; uncore events and metrics are not read", path);
-    struct catalog added = { reader.events, reader.n_events };
-    if (added.n_events == 0 || (r = sort_without_repeats(&added, path, err)) < 0 ||
-        (!reader.mapped && !suits_target(&added, path, &reader)))
+    if (reader.n_entries + reader.n_other_entries == 0 && !reader.mapped)
+        return error_set(err, -EINVAL, "%s: it holds no event and no metric", path);
+    struct catalog added = { .events = reader.events, .n_events = reader.n_events };
+    if (added.n_events > 0 && (r = sort_without_repeats(&added, path, err)) < 0)
         return r;
-    return catalog_extend(catalog, added.events, added.n_events, arena, err);
+    sort_uncore_and_metrics(&reader);
+    if (!reader.mapped && ((added.n_events > 0 && !suits_target(&added, path, &reader)) ||
+                           (added.n_events == 0 && !uncore_suits_target(path, &reader))))
+        return 0;
+    r = catalog_extend(catalog, added.events, added.n_events, err);
+    return r < 0 ? r : take_uncore_and_metrics(catalog, &reader);
+}
+
+void catalog_release(struct catalog *catalog)
+{
+    arena_release(&catalog->texts);
+    free(catalog->events);
+    free(catalog->uncore);
+    free(catalog->metrics);
+    *catalog = (struct catalog){ 0 };
 }

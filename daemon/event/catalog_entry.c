@@ -4,10 +4,11 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "catalog_uncore.h"
 #include "pmustatd/base/table.h"
 #include "pmustatd/event/spec.h"
 
-enum { FIRST_FIXED_COUNTER = 32, MAX_X86_CODE = 0xfff, SECOND_OFFCORE_MSR = 0x1a7, MAX_DESCRIPTION = 1000 };
+enum { FIRST_FIXED_COUNTER = 32, MAX_X86_CODE = 0xfff, SECOND_OFFCORE_MSR = 0x1a7 };
 
 static const struct {
     const char *key;
@@ -31,6 +32,19 @@ static const struct {
     [FIELD_STANDARD] = { "ArchStdEvent", 0, false },
     [FIELD_BRIEF] = { "BriefDescription", 0, false },
     [FIELD_PUBLIC] = { "PublicDescription", 0, false },
+    [FIELD_EXT_SEL] = { "ExtSel", 0, false },
+    [FIELD_CONFIG_CODE] = { "ConfigCode", 0, false },
+    [FIELD_PORT_MASK] = { "PortMask", 0, false },
+    [FIELD_FC_MASK] = { "FCMask", 0, false },
+    [FIELD_FILTER] = { "Filter", 0, false },
+    [FIELD_FILTER_VALUE] = { "FilterValue", 0, false },
+    [FIELD_RDWR_MASK] = { "RdWrMask", 0, false },
+    [FIELD_ALL_CORES] = { "EnAllCores", 0, false },
+    [FIELD_ALL_SLICES] = { "EnAllSlices", 0, false },
+    [FIELD_SLICE_ID] = { "SliceId", 0, false },
+    [FIELD_THREAD_MASK] = { "ThreadMask", 0, false },
+    [FIELD_COUNTER_TYPE] = { "CounterType", 0, false },
+    [FIELD_COMPATIBLE] = { "Compat", 0, false },
 };
 
 /* Unknown fields are ignored, so "Counter Mask" must not be one. */
@@ -149,15 +163,6 @@ static int encode(const struct catalog_reader *reader, const struct catalog_entr
     return 0;
 }
 
-static const char *copy_as_one_line(struct arena *arena, const char *text)
-{
-    char *copy = arena_strndup(arena, text, strnlen(text, MAX_DESCRIPTION));
-
-    for (char *c = copy; c && *c; c++)
-        *c = iscntrl((unsigned char)*c) ? ' ' : *c;
-    return copy;
-}
-
 static bool is_usable_name(const char *name)
 {
     const char *c = name;
@@ -167,6 +172,19 @@ static bool is_usable_name(const char *name)
     return *c == '\0' && c - name < EVENT_NAME_MAX;
 }
 
+static int add_uncore_entry(struct catalog_reader *reader, const struct catalog_entry *entry,
+                            const char *description)
+{
+    if (!entry->fields[FIELD_NAME] || !is_usable_name(entry->fields[FIELD_NAME]))
+        return 0; /* such as Linux's entries that count a PMU's counters */
+    if (++reader->n_other_entries > CATALOG_MAX_EVENTS)
+        return error_set(reader->err, -EINVAL,
+                         "there are more uncore events and metrics than the limit of %d", CATALOG_MAX_EVENTS);
+    if (description && !(description = catalog_copy_line(reader->arena, description)))
+        return error_oom(reader->err);
+    return catalog_add_uncore(reader, entry, description);
+}
+
 int catalog_add_entry(struct catalog_reader *reader, const struct catalog_entry *entry)
 {
     const char *unit = entry->fields[FIELD_UNIT], *name = entry->fields[FIELD_NAME];
@@ -174,7 +192,9 @@ int catalog_add_entry(struct catalog_reader *reader, const struct catalog_entry 
     const bool is_hybrid = unit && strncasecmp(unit, "cpu_", strlen("cpu_")) == 0;
     struct event_definition event = { .name = name };
 
-    if ((unit && !is_hybrid && strcasecmp(unit, "cpu") != 0) || (!name && !entry->fields[FIELD_CODE]))
+    if (unit && !is_hybrid && strcasecmp(unit, "cpu") != 0)
+        return add_uncore_entry(reader, entry, description);
+    if (!name && !entry->fields[FIELD_CODE])
         return 0;
     if (!name || !is_usable_name(name))
         return error_set(reader->err, -EINVAL, "its EventName is %s",
@@ -190,7 +210,7 @@ int catalog_add_entry(struct catalog_reader *reader, const struct catalog_entry 
 
     struct event_definition *added = ARENA_APPEND(&reader->scratch, reader->events, reader->n_events);
     event.name = arena_strdup(reader->arena, name);
-    event.description = description ? copy_as_one_line(reader->arena, description) : NULL;
+    event.description = description ? catalog_copy_line(reader->arena, description) : NULL;
     if (!added || !event.name || (description && !event.description))
         return error_oom(reader->err);
     *added = event;

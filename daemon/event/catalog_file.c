@@ -5,7 +5,9 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "bounded_json.h"
 #include "catalog_entry.h"
+#include "catalog_metric.h"
 #include "catalog_paths.h"
 #include "pmustatd/base/file.h"
 #include "pmustatd/base/table.h"
@@ -33,18 +35,6 @@ static const char *upper_case(const char *name, char key[static EVENT_NAME_MAX])
     return key;
 }
 
-static int parse_json(struct catalog_reader *reader, const struct table *table, json_t **ret)
-{
-    json_error_t error;
-
-    *ret = json_loads(table->rest, 0, &error);
-    if (*ret)
-        return 0;
-    const struct location where = { table->where.file, error.line > 0 ? (unsigned)error.line : 0, 0 };
-    return error_at(reader->err, -EINVAL, where, "not valid JSON: %s",
-                    *error.text ? error.text : "out of memory");
-}
-
 static int add_standard_file(struct catalog_reader *reader, const char *path)
 {
     CLEANUP(buffer_release) struct buffer text = { 0 };
@@ -54,7 +44,8 @@ static int add_standard_file(struct catalog_reader *reader, const char *path)
 
     int r = file_read(path, CATALOG_MAX_BYTES, &text, reader->err);
     if (r < 0 || table_open(&table, text.data, text.length, path, reader->err) < 0 ||
-        table.rest[strspn(table.rest, " \t\r\n")] != '[' || (r = parse_json(reader, &table, &entries)) < 0)
+        table.rest[strspn(table.rest, " \t\r\n")] != '[' ||
+        (r = bounded_json_parse(table.rest, path, &entries, reader->err)) < 0)
         return r;
     for (size_t i = 0; i < json_array_size(entries); i++) {
         json_t *entry = json_array_get(entries, i), *event = member_of(entry, "EventName");
@@ -132,15 +123,23 @@ static int read_json_entry(struct catalog_reader *reader, json_t *object, const 
     int r = take_fields(reader, object, &arena, &entry);
     if (r == 0 && entry.fields[FIELD_STANDARD])
         r = take_standard_fields(reader, path, &arena, &entry);
-    return r < 0 ? r : catalog_add_entry(reader, &entry);
+    if (r < 0 || (r = catalog_add_entry(reader, &entry)) < 0)
+        return r;
+
+    const char *inherited = entry.fields[FIELD_STANDARD];
+    char key[EVENT_NAME_MAX];
+    return catalog_add_metric(
+        reader, object, inherited ? json_object_get(reader->standard, upper_case(inherited, key)) : NULL);
 }
 
 static int read_json(struct catalog_reader *reader, const struct table *table)
 {
     json_auto_t *root = NULL;
 
-    int r = parse_json(reader, table, &root);
+    int r = bounded_json_parse(table->rest, table->where.file, &root, reader->err);
     const json_t *entries = json_is_object(root) ? member_of(root, "Events") : root;
+    if (!entries)
+        entries = member_of(root, "Metrics");
     for (size_t i = 0; r == 0 && i < json_array_size(entries); i++) {
         if ((r = read_json_entry(reader, json_array_get(entries, i), table->where.file)) < 0)
             return error_at(reader->err, r, table->where, "entry %zu: %s", i + 1, reader->err->message);

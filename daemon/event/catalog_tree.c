@@ -29,7 +29,25 @@ static int read_file_or_directory(struct catalog_reader *reader, const char *pat
                                         : catalog_read_file(reader, path);
 }
 
-/* Returns 1, 0, or -EINVAL for a pattern that is no regular expression. */
+/* regcomp() writes repeats out, so nested ones take memory without bound, as do anchors and back-references.
+ * Mapfiles only repeat single characters, a few times. */
+static bool is_plain_pattern(const char *pattern)
+{
+    for (const char *c = pattern; (c = strpbrk(c, "*+?{")); c++) {
+        const char *end = *c == '{' ? c + 1 + strspn(c + 1, "0123456789,") : c;
+
+        if (c > pattern && (strchr("*+?}", c[-1]) || (c[-1] == ')' && *c != '?')))
+            return false;
+        for (const char *digit = c; digit < end; digit++) {
+            if (strspn(digit, "0123456789") > 1)
+                return false;
+        }
+    }
+    return strlen(pattern) <= MAX_PATTERN_LENGTH && !strchr(pattern, '\\') &&
+           strchr(pattern, '^') == strrchr(pattern, '^') && strchr(pattern, '$') == strrchr(pattern, '$');
+}
+
+/* Returns 1, 0, or -EINVAL for a pattern that is no plain regular expression. */
 static int matches_cpu(const char *pattern, const struct cpu_identity *cpu)
 {
     char anchored[MAX_PATTERN_LENGTH + 8], ids[2][64];
@@ -46,8 +64,7 @@ static int matches_cpu(const char *pattern, const struct cpu_identity *cpu)
                        cpu->stepping);
     }
     (void)snprintf(anchored, sizeof(anchored), "^(%s)$", pattern);
-    if (strlen(pattern) > MAX_PATTERN_LENGTH ||
-        regcomp(&regex, anchored, REG_EXTENDED | REG_ICASE | REG_NOSUB) != 0)
+    if (!is_plain_pattern(pattern) || regcomp(&regex, anchored, REG_EXTENDED | REG_ICASE | REG_NOSUB) != 0)
         return -EINVAL;
     const bool matches = regexec(&regex, ids[0], 0, NULL, 0) == 0 || regexec(&regex, ids[1], 0, NULL, 0) == 0;
     regfree(&regex);
@@ -83,6 +100,16 @@ static bool is_for_core(const struct table_row *row, const int *columns, const c
                                              strcasecmp(cell(row, columns[COLUMN_ROLE]), role) == 0);
 }
 
+/* Intel keeps uncore events and metrics in files of their own. */
+static bool is_supplement(const struct table_row *row, const int *columns, const char *pmu)
+{
+    const char *type = cell(row, columns[COLUMN_TYPE]), *role = cell(row, columns[COLUMN_ROLE]);
+
+    if (strcasecmp(type, "metrics") == 0)
+        return !*role || (role_of(pmu) && strcasecmp(role, role_of(pmu)) == 0);
+    return strcasecmp(type, "uncore") == 0 || strcasecmp(type, "uncore experimental") == 0;
+}
+
 static int read_mapped(struct catalog_reader *reader, const char *directory, const char *mapfile)
 {
     static const char *const titles[N_COLUMNS] = { "Family-model", "Filename", "EventType",
@@ -91,6 +118,7 @@ static int read_mapped(struct catalog_reader *reader, const char *directory, con
     CLEANUP(buffer_release) struct buffer text = { 0 };
     struct table_row row;
     struct table table;
+    bool has_core = false;
 
     reader->mapped = true;
     int r = file_read(mapfile, MAX_MAPFILE_BYTES, &text, reader->err);
@@ -103,18 +131,28 @@ static int read_mapped(struct catalog_reader *reader, const char *directory, con
         if (!*cell(&row, columns[COLUMN_FILE]) || !*cell(&row, columns[COLUMN_TYPE]))
             return error_at(reader->err, -EINVAL, table.where,
                             "a row needs Family-model, Version, Filename and EventType, parted by commas");
-        if (!is_for_core(&row, columns, reader->target->pmu))
+        const bool is_core = !has_core && is_for_core(&row, columns, reader->target->pmu);
+        if (!is_core && !is_supplement(&row, columns, reader->target->pmu))
             continue;
         r = matches_cpu(cell(&row, columns[COLUMN_CPU]), reader->target->identity);
         if (r < 0)
-            return error_at(reader->err, r, table.where, "'%.60s' is not a pattern of CPUs",
+            return error_at(reader->err, r, table.where,
+                            "'%.60s' is not a pattern of CPUs, or is past the limit: 200 characters, and no "
+                            "repeat of a group or more than 9 times",
                             cell(&row, columns[COLUMN_CPU]));
-        if (r > 0) {
-            const char *path = catalog_join(reader, directory, cell(&row, columns[COLUMN_FILE]));
-            return path ? read_file_or_directory(reader, path) : error_oom(reader->err);
-        }
+        if (r == 0)
+            continue;
+
+        const char *path = catalog_join(reader, directory, cell(&row, columns[COLUMN_FILE]));
+        if (!path)
+            return error_oom(reader->err);
+        has_core |= is_core;
+        /* A copy of the tree may well hold the core's events alone. */
+        if ((is_core || path_has_type(path, S_IFREG)) && (r = read_file_or_directory(reader, path)) < 0)
+            return r;
     }
-    log_warn("%s has no row for this CPU, so the tree is not used", mapfile);
+    if (!has_core)
+        log_warn("%s has no row for this CPU, so the tree is not used", mapfile);
     return 0;
 }
 

@@ -142,6 +142,51 @@ static int use_other_pmus_alias(struct resolution *r, const char *name)
     return alias_apply(r->core, pmu_find_alias(owner, name), &r->spec, &r->event, r->err);
 }
 
+/* As in perf, "uncore_" may be left out, and a name without a box's number covers every box. */
+static const struct pmu *find_pmu(const struct machine *machine, const char *name, bool *ret_all_boxes)
+{
+    const struct pmu *first_box = NULL;
+
+    for (size_t i = 0; i < machine->n_pmus; i++) {
+        const struct pmu *pmu = &machine->pmus[i];
+        bool omitted = strncmp(pmu->name, "uncore_", 7) == 0 && strncasecmp(name, "uncore_", 7) != 0;
+        size_t skip = omitted ? strlen("uncore_") : 0;
+
+        if (strcasecmp(pmu->name + skip, name) == 0)
+            return pmu;
+        if (!first_box && pmu_stem_length(pmu) == skip + strlen(name) &&
+            strncasecmp(pmu->name + skip, name, strlen(name)) == 0)
+            first_box = pmu;
+    }
+    *ret_all_boxes = first_box && first_box->kind != PMU_CORE;
+    return first_box;
+}
+
+/* `pmu` is the one that the spelling gives, or NULL. */
+static int use_uncore_name(struct resolution *r, const char *name, const struct pmu *pmu)
+{
+    struct uncore_definition named;
+    bool all_boxes = false;
+
+    if (!core_find_uncore_name(r->core, name, &named))
+        return NOT_FOUND;
+    const struct pmu *own = find_pmu(r->resolver->machine, named.pmu, &all_boxes);
+    if (pmu && (!own || !pmus_are_alike(pmu, own)))
+        return error_set(r->err, -ENOENT, "%s is an event of the %s PMU, not of %s", name, named.pmu,
+                         pmu->name);
+    if (!pmu) {
+        r->event.pmu = NULL;
+        r->event.all_boxes = all_boxes;
+    }
+    if (named.problem)
+        return error_set(r->err, -ENOENT, "%s", named.problem);
+    if (!own || own->kind == PMU_CORE)
+        return error_set(r->err, -ENODEV, "this machine has no %s PMU", named.pmu);
+    use_pmu(r, pmu ? pmu : own);
+    return alias_apply(r->core, &(struct pmu_alias){ named.name, named.terms, 1, "", false }, &r->spec,
+                       &r->event, r->err);
+}
+
 static int use_name(struct resolution *r, const char *name)
 {
     const struct perf_name *generic = perf_name_find(name);
@@ -154,6 +199,8 @@ static int use_name(struct resolution *r, const char *name)
     int result = use_core_name(r, name);
     if (result == NOT_FOUND)
         result = use_other_pmus_alias(r, name);
+    if (result == NOT_FOUND)
+        result = use_uncore_name(r, name, NULL);
     if (result != NOT_FOUND)
         return result;
     if (common && common->pmu)
@@ -199,26 +246,6 @@ static int use_two_part_name(struct resolution *r)
     return use_tracepoint(r);
 }
 
-/* As in perf, "uncore_" may be left out, and a name without a box's number covers every box. */
-static const struct pmu *find_pmu(const struct machine *machine, const char *name, bool *ret_all_boxes)
-{
-    const struct pmu *first_box = NULL;
-
-    for (size_t i = 0; i < machine->n_pmus; i++) {
-        const struct pmu *pmu = &machine->pmus[i];
-        bool omitted = strncmp(pmu->name, "uncore_", 7) == 0 && strncasecmp(name, "uncore_", 7) != 0;
-        size_t skip = omitted ? strlen("uncore_") : 0;
-
-        if (strcasecmp(pmu->name + skip, name) == 0)
-            return pmu;
-        if (!first_box && pmu_stem_length(pmu) == skip + strlen(name) &&
-            strncasecmp(pmu->name + skip, name, strlen(name)) == 0)
-            first_box = pmu;
-    }
-    *ret_all_boxes = first_box && first_box->kind != PMU_CORE;
-    return first_box;
-}
-
 static int use_alias_of_pmu(struct resolution *r, const char *name)
 {
     const struct pmu *pmu = r->event.pmu;
@@ -232,6 +259,9 @@ static int use_alias_of_pmu(struct resolution *r, const char *name)
         return use_static_pmu(r, "software", generic->config);
     if (use_raw_code(r, name) == 0)
         return 0;
+    const int result = use_uncore_name(r, name, pmu);
+    if (result != NOT_FOUND)
+        return result;
     for (size_t i = 0; i < pmu->n_aliases; i++)
         suggestions_offer(&near, pmu->aliases[i].name);
     return error_set(r->err, -ENOENT, "this machine's %s PMU has no event '%s'; %s", pmu->name, name,
@@ -271,7 +301,8 @@ static int use_pmu_and_terms(struct resolution *r)
     if (strcasecmp(head, "cpu") != 0)
         pmu = find_pmu(machine, head, &r->event.all_boxes);
     /* The presets name these PMUs, and start-up should not page in the names of every other CPU. */
-    const bool is_pmu_name = strncmp(head, "uncore_", strlen("uncore_")) == 0 || strcmp(head, "power") == 0;
+    const bool is_pmu_name = strncmp(head, "uncore_", strlen("uncore_")) == 0 ||
+                             strncmp(head, "amd_", strlen("amd_")) == 0 || strcmp(head, "power") == 0;
     if (!pmu && !is_pmu_name &&
         (name_is_known_anywhere(r->resolver, head) || common_alias_find(head) || strchr(head, '.')))
         return use_name(r, head); /* perf's cycles/name=x/ */

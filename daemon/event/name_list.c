@@ -30,6 +30,14 @@ void resolver_visit_names(const struct resolver *resolver, const struct core_typ
         visit(core->catalog.events[i].name, core->catalog.events[i].description, context);
     NAME_SECTION_FOREACH(name, core->facts.section)
         visit(name, NULL, context);
+    FOREACH(named, core->catalog.uncore, core->catalog.n_uncore) {
+        if (event_encode(resolver, type, named->name, &event, &err) == 0)
+            visit(named->name, named->description, context);
+    }
+    for (const char *name = NULL; (name = uncore_table_next(core->facts.section, name));) {
+        if (event_encode(resolver, type, name, &event, &err) == 0)
+            visit(name, NULL, context);
+    }
     for (size_t i = 0; perf_name_at(i); i++) {
         if (event_encode(resolver, type, perf_name_at(i)->name, &event, &err) == 0)
             visit(perf_name_at(i)->name, NULL, context);

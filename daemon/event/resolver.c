@@ -65,11 +65,11 @@ static int load_catalogs(struct resolver *resolver, struct core *core, struct er
                                            catalogs.takes_foreign };
 
     for (size_t i = 0; i < catalogs.n; i++) {
-        int r = catalog_load(&core->catalog, catalogs.paths[i], &target, &resolver->arena, err);
+        int r = catalog_load(&core->catalog, catalogs.paths[i], &target, err);
         if (r < 0)
             return r;
     }
-    return catalog_extend(&core->catalog, core->facts.events, core->facts.n_events, &resolver->arena, err);
+    return catalog_extend(&core->catalog, core->facts.events, core->facts.n_events, err);
 }
 
 int resolver_new(const struct machine *machine, struct catalog_list catalogs, struct resolver **ret,
@@ -108,6 +108,8 @@ void resolver_free(struct resolver *resolver) /* NOLINT(misc-no-recursion): one 
         resolver_free(other->resolver);
         machine_free(other->machine);
     }
+    FOREACH(core, resolver->cores, resolver->n_cores)
+        catalog_release(&core->catalog);
     arena_release(&resolver->arena);
     free(resolver);
 }
@@ -145,6 +147,15 @@ bool core_find_name(const struct core *core, const char *name, struct event_defi
     if (event)
         *ret = *event;
     return event || name_section_lookup(core->facts.section, name, ret);
+}
+
+bool core_find_uncore_name(const struct core *core, const char *name, struct uncore_definition *ret)
+{
+    const struct uncore_definition *event = catalog_find_uncore(&core->catalog, name);
+
+    if (event)
+        *ret = *event;
+    return event || uncore_table_lookup(core->facts.section, name, ret);
 }
 
 size_t pmu_stem_length(const struct pmu *pmu)

@@ -210,7 +210,7 @@ int alias_apply(const struct core *core, const struct pmu_alias *alias, const st
                              event->pmu->name, alias->name, term->key);
     }
     if (r < 0)
-        return error_set(err, -ENOENT, "sysfs defines %s as '%s', but %s", alias->name, alias->terms,
+        return error_set(err, -ENOENT, "%s is defined as '%s', but %s", alias->name, alias->terms,
                          err->message);
     event->scale = alias->scale;
     return 0;

@@ -27,17 +27,19 @@ static struct owners owners_of(const struct resolver *resolver, const char *name
 {
     struct owners owners = { 0 };
     struct event_definition event;
+    struct uncore_definition uncore;
 
     for (size_t i = 0; i < resolver->n_cores; i++) {
         const struct core *core = &resolver->cores[i];
-        if (core_find_name(core, name, &event) || pmu_find_alias(core->pmu, name))
+        if (core_find_name(core, name, &event) || pmu_find_alias(core->pmu, name) ||
+            catalog_find_uncore(&core->catalog, name))
             add_owner(&owners, core->pmu->name);
     }
     if (owners.n > 0)
         return owners;
     for (size_t i = 0; name_section_at(i); i++) {
         const struct name_section *section = name_section_at(i);
-        if (name_section_lookup(section, name, &event))
+        if (name_section_lookup(section, name, &event) || uncore_table_lookup(section, name, &uncore))
             add_owner(&owners, section->name);
     }
     if (owners.n > OWNERS_SHOWN) {
@@ -67,6 +69,10 @@ static void offer_local_names(const struct resolver *resolver, const struct core
     for (size_t i = 0; i < core->catalog.n_events; i++)
         suggestions_offer(near, core->catalog.events[i].name);
     NAME_SECTION_FOREACH(name, core->facts.section)
+        suggestions_offer(near, name);
+    for (size_t i = 0; i < core->catalog.n_uncore; i++)
+        suggestions_offer(near, core->catalog.uncore[i].name);
+    for (const char *name = NULL; (name = uncore_table_next(core->facts.section, name));)
         suggestions_offer(near, name);
     FOREACH(pmu, machine->pmus, machine->n_pmus) {
         for (size_t i = 0; (pmu->kind != PMU_CORE || pmu == core->pmu) && i < pmu->n_aliases; i++)
