@@ -5,6 +5,7 @@
 
 #include "commands.h"
 #include "doctor_hardware.h"
+#include "doctor_neighbours.h"
 #include "doctor_permission.h"
 #include "options.h"
 #include "pmustatd/base/log.h"
@@ -140,6 +141,7 @@ static int examine_host(struct doctor *doctor, const char *config_file, struct e
     doctor_report(doctor, VERDICT_OK, "config", "%s", config->path ? config->path : "the defaults");
     doctor_check_permission(doctor);
     doctor_check_hardware(doctor);
+    doctor_check_neighbours(doctor);
     check_isolated_cpus(doctor);
     return doctor->fatal_to_try ? 0 : check_metrics(doctor, TAKE_PTR(config), err);
 }

@@ -97,7 +97,7 @@ static void check_counters(struct doctor *doctor, const struct core_type *type, 
                       probe.n - N_ANCHORS, n_accepted - N_ANCHORS, cpu);
     }
     if (n_accepted - probe.n > (watchdog ? 1 : 0))
-        doctor_fix("stop the program that pins counters; `lsof | grep perf_event` lists the candidates");
+        doctor_fix("stop the program that pins counters; see `counter users`");
 }
 
 /* The length of "uncore_imc" in "uncore_imc_3". */

@@ -86,6 +86,14 @@ def test_doctor_finds_pinned_counters(seen):
     assert "counters" in findings_of(seen, "doctor-8-pinned").problems
 
 
+def test_doctor_names_who_holds_counters(seen):
+    [daemon] = findings_of(seen, "doctor-beside-daemon").of("counter users")
+    assert re.fullmatch(r"pmustatd \(pid \d+\) has \d+ events on whole CPUs", daemon.text) and not daemon.fix
+    [perf] = findings_of(seen, "doctor-3-pinned").of("counter users")
+    assert re.fullmatch(r"perf \(pid \d+\) has 3 pinned events on whole CPUs", perf.text) and "stop it" in perf.fix
+    assert findings_of(seen, "doctor-all")["counter users"].text.startswith("no process")
+
+
 def test_doctor_sees_its_fixes_work(seen):
     findings = findings_of(seen, "doctor-all")
     assert findings["NMI watchdog"].text == "off"
