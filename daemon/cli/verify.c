@@ -1,19 +1,15 @@
 #include <fnmatch.h>
-#include <math.h>
 #include <sched.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/utsname.h>
 
 #include "commands.h"
 #include "options.h"
 #include "pmustatd/base/log.h"
 #include "pmustatd/base/units.h"
 #include "pmustatd/host/machine.h"
-#include "verify_measure.h"
+#include "verify_report.h"
 
-#define TOLERANCE 0.02
-#define NOTABLE_LOST_SHARE 0.01
 #define DEFAULT_SECONDS 0.6
 #define MIN_SECONDS 0.05
 #define MAX_SECONDS 60.0
@@ -23,12 +19,7 @@ struct request {
     size_t n_loops;
     struct cpulist cpus; /* empty: one of each core type */
     uint64_t duration_ns;
-};
-
-struct tally {
-    unsigned n_passed, n_missed, n_skipped, n_blocked;
-    enum reason obstacle; /* why the last of the blocked or skipped loops was not measured */
-    bool disturbed;       /* a loop that missed had shared its CPU */
+    bool as_json;
 };
 
 static struct cpulist allowed_cpus(void)
@@ -103,152 +94,61 @@ static int parse_cpus(const char *text, struct cpulist *ret, struct error *err)
     return 0;
 }
 
-static void print_host(const struct machine *machine)
+static int verify_cpu(const struct request *request, int cpu, struct verify_report *report, struct error *err)
 {
-    const struct cpu_identity *identity = &machine->identity;
-    struct utsname system = { 0 };
-
-    (void)uname(&system);
-    (void)printf("pmustatd %s on Linux %s, %s\n%s", PMUSTATD_VERSION, system.release, system.machine,
-                 identity->vendor);
-    if (identity->arch == CPU_ARCH_X86)
-        (void)printf(", family 0x%x, model 0x%x, stepping %u", identity->family, identity->model,
-                     identity->stepping);
-    if (identity->arch == CPU_ARCH_POWER)
-        (void)printf(", PVR 0x%08x", identity->pvr);
-    (void)printf("%s%s, SMT %s\n", *identity->model_name ? ", " : "", identity->model_name,
-                 machine->smt_on ? "on" : "off");
-}
-
-static void print_heading(const struct machine *machine, int cpu, const char *microarchitecture)
-{
-    (void)printf("\nCPU %d, %s", cpu, microarchitecture);
-    for (size_t i = 0; i < machine->n_pmus; i++) {
-        const struct pmu *pmu = &machine->pmus[i];
-
-        if (pmu->kind != PMU_CORE || !cpulist_has(&pmu->cpus, cpu))
-            continue;
-        (void)printf(", PMU %s", pmu->name);
-        if (pmu->identity.arch == CPU_ARCH_ARM64)
-            (void)printf(", MIDR 0x%08x", pmu->identity.midr);
-    }
-    (void)printf("\n%-18s %15s %15s %9s  %s\n", "loop", "expected", "measured", "error", "result");
-}
-
-static void report_unmeasured(const char *name, const struct verify_result *result, struct tally *tally)
-{
-    /* A CPU without FLOP events is no fault: the daemon serves no FLOPS there, so none can be wrong. */
-    bool skipped = result->reason == REASON_UNSUPPORTED_CPU || result->reason == REASON_UNSUPPORTED_EVENT;
-
-    (void)printf("%-18s %15s %15s %9s  %s: %s", name, "-", "-", "-", skipped ? "skipped" : "NOT MEASURED",
-                 reason_name(result->reason));
-    if (!skipped && *result->detail)
-        (void)printf(" (%s)", result->detail);
-    if (!skipped || tally->n_blocked == 0)
-        tally->obstacle = result->reason;
-    if (skipped)
-        tally->n_skipped++;
-    else
-        tally->n_blocked++;
-}
-
-static void report_measured(const char *name, const struct verify_result *result, struct tally *tally)
-{
-    double error = result->measured / result->expected - 1;
-    bool misfiled = result->misfiled > TOLERANCE * result->expected;
-    bool missed = fabs(error) > TOLERANCE || misfiled;
-
-    (void)printf("%-18s %15.0f %15.0f %+8.2f%%  %s", name, result->expected, result->measured, 100 * error,
-                 missed ? "MISS" : "ok");
-    if (misfiled)
-        (void)printf(", %.0f under other precisions", result->misfiled);
-    if (missed && result->lost_share > NOTABLE_LOST_SHARE) {
-        (void)printf(", other tasks had %.0f%% of the CPU", 100 * result->lost_share);
-        tally->disturbed = true;
-    }
-    if (missed)
-        tally->n_missed++;
-    else
-        tally->n_passed++;
-}
-
-static int verify_cpu(const struct machine *machine, const struct request *request, int cpu,
-                      struct tally *tally, struct error *err)
-{
-    for (size_t i = 0; i < request->n_loops; i++) {
+    FOREACH(loop, request->loops, request->n_loops) {
         struct verify_result result;
 
-        int r = verify_measure(&request->loops[i], cpu, request->duration_ns, &result, err);
+        int r = verify_measure(loop, cpu, request->duration_ns, &result, err);
         if (r < 0)
             return r;
-        if (i == 0)
-            print_heading(machine, cpu, result.microarchitecture);
-        (result.reason == REASON_OK ? report_measured : report_unmeasured)(request->loops[i].name, &result,
-                                                                           tally);
-        (void)putchar('\n');
-        (void)fflush(stdout);
+        verify_report_add(report, cpu, loop, &result);
         if (result.reason == REASON_NO_PMU || result.reason == REASON_NOT_PERMITTED)
             break; /* every other loop would say the same */
     }
     return 0;
 }
 
-static int conclude(const struct tally *tally)
-{
-    unsigned n_measured = tally->n_passed + tally->n_missed;
-
-    (void)putchar('\n');
-    if (tally->n_blocked > 0 || tally->n_skipped > 0)
-        (void)printf("%s: %s\n%s\n", reason_name(tally->obstacle), reason_meaning(tally->obstacle),
-                     reason_fix(tally->obstacle));
-    if (tally->disturbed)
-        (void)puts("The counters see all that runs on a CPU. Try again on an idle one, with --on-cpus.");
-
-    if (n_measured == 0)
-        (void)printf("FAILED: nothing could be checked%s.\n",
-                     tally->obstacle == REASON_NO_PMU ? ", because this host has no PMU" : "");
-    else if (tally->n_missed > 0)
-        (void)printf("FAILED: %u of %u missed by more than %g%%.\n", tally->n_missed, n_measured,
-                     100 * TOLERANCE);
-    else if (tally->n_blocked > 0)
-        (void)printf("FAILED: %u could not be measured.\n", tally->n_blocked);
-    else
-        (void)printf("PASSED: %u within %g%%, %u skipped.\n", n_measured, 100 * TOLERANCE, tally->n_skipped);
-    return n_measured > 0 && tally->n_missed == 0 && tally->n_blocked == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
-}
-
-static int verify(const struct request *request, struct tally *tally, struct error *err)
+/* Returns the exit status, or a negative errno. */
+static int verify(const struct request *request, struct error *err)
 {
     CLEANUP(machine_freep) struct machine *machine = NULL;
+    CLEANUP(verify_report_release) struct verify_report report = { 0 };
 
     if (request->n_loops == 0)
         return error_set(err, -EOPNOTSUPP, "there are loops for x86-64, arm64 and ppc64el only");
     int r = machine_discover(&machine, err);
     if (r < 0)
         return r;
+    if (verify_report_start(&report, machine, request->as_json) < 0)
+        return error_oom(err);
 
-    print_host(machine);
     struct cpulist cpus = cpulist_size(&request->cpus) > 0 ? request->cpus : one_cpu_of_each_type(machine);
     CPULIST_FOREACH(cpu, &cpus) {
-        r = verify_cpu(machine, request, cpu, tally, err);
+        r = verify_cpu(request, cpu, &report, err);
         if (r < 0)
             return r;
     }
-    return 0;
+    return report.out_of_memory ? error_oom(err) : verify_report_finish(&report);
 }
 
 static void list_loops(const struct request *request)
 {
-    (void)printf("%-18s %12s %6s\n", "loop", "instructions", "flops");
-    for (size_t i = 0; i < request->n_loops; i++)
-        (void)printf("%-18s %12u %6u\n", request->loops[i].name, request->loops[i].instructions,
-                     request->loops[i].flops);
+    (void)printf("%-18s %12s %6s  %s\n", "loop", "instructions", "flops", "top-down");
+    FOREACH(loop, request->loops, request->n_loops) {
+        if (loop->category)
+            (void)printf("%-18s %12s %6s  %s, %.0f%% or more\n", loop->name, "-", "-", loop->category,
+                         100 * loop->least_share);
+        else
+            (void)printf("%-18s %12u %6u  -\n", loop->name, loop->instructions, loop->flops);
+    }
 }
 
 int command_verify(int argc, char **argv)
 {
-    struct option_values list = { 0 }, on_cpus = { 0 }, seconds = { 0 };
+    struct option_values json = { 0 }, list = { 0 }, on_cpus = { 0 }, seconds = { 0 };
     const struct option_spec options[] = {
+        { "json", NULL, "write a report with the raw counts, and nothing that names the host", &json },
         { "list", NULL, "show the loops and the counts of one iteration; run nothing", &list },
         { "on-cpus", "LIST", "run on each of these CPUs (default: one of each core type)", &on_cpus },
         { "seconds", "S", "measure each loop for this long (default: 0.6)", &seconds },
@@ -256,15 +156,16 @@ int command_verify(int argc, char **argv)
     const struct command_spec command = {
         .usage = "verify [OPTION]... [LOOP]...",
         .about =
-            "Runs loops of known instruction and FLOP counts, and compares what the daemon would serve.\n"
-            "LOOP is a name or a pattern such as 'double-*'. Exits 1 on a miss of more than 2%.\n"
+            "Runs loops of known instructions, FLOPs or bottleneck, and compares what the daemon would "
+            "serve.\n"
+            "LOOP is a name or a pattern such as 'double-*'. Exits 1 if a count misses by more than 2%,\n"
+            "or a bottleneck does not show.\n"
             "Beside a running daemon, use: pmustatd pause -- pmustatd verify",
         .options = options,
         .n_options = ARRAY_LEN(options),
         .max_operands = -1,
     };
     struct request request = { 0 };
-    struct tally tally = { 0 };
     struct error err;
     int status;
 
@@ -284,9 +185,9 @@ int command_verify(int argc, char **argv)
 
     /* The table has all that the engine would log, and would be torn apart by it. */
     log_setup(LOG_LEVEL_ERROR);
-    if (verify(&request, &tally, &err) < 0) {
+    request.as_json = json.last != NULL;
+    status = verify(&request, &err);
+    if (status < 0)
         log_error("%s", err.message);
-        return EXIT_FAILURE;
-    }
-    return conclude(&tally);
+    return status < 0 ? EXIT_FAILURE : status;
 }

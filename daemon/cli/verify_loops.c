@@ -166,6 +166,50 @@ static void loop_instructions(uint64_t n_iterations)
     __asm__ volatile(ITERATE(INTEGER_INSTRUCTION) : "+r"(n_iterations) : : CLOBBERS);
 }
 
+/* Every other instruction needs no execution unit, so that even a wide core has enough of those. */
+static void loop_tight(uint64_t n_iterations)
+{
+    __asm__ volatile(ITERATE(INTEGER_INSTRUCTION "\nnop") : "+r"(n_iterations) : : CLOBBERS);
+}
+
+/* Each load needs the one before, and misses the core's own caches. */
+static void loop_pointer_chase(uint64_t n_iterations)
+{
+    enum { N_LINES = 1 << 16 };
+    static struct {
+        volatile uint32_t next;
+        char rest[124];
+    } lines[N_LINES];
+    static uint32_t position;
+
+    /* A congruential generator of full period, so one cycle through all the lines, with no stride. */
+    for (uint32_t i = lines[0].next ? N_LINES : 0; i < N_LINES; i++)
+        lines[i].next = (i * 25173 + 13849) % N_LINES;
+    uint32_t at = position;
+    while (n_iterations-- > 0)
+        at = lines[at].next;
+    position = at;
+}
+
+/* The branch waits for six multiplications, and meanwhile the core fills its slots from the path that it
+ * guessed. A branch that resolved at once would mostly show as the frontend's delay. */
+static void loop_random_branches(uint64_t n_iterations)
+{
+    static uint64_t state;
+    uint64_t random = state;
+
+    while (n_iterations-- > 0) {
+#pragma GCC unroll 6
+        for (int i = 0; i < 6; i++) {
+            random = random * UINT64_C(6364136223846793005) + 1;
+            __asm__ volatile("nop\nnop" : "+r"(random));
+        }
+        if (random >> 63)
+            __asm__ volatile("nop"); /* which no compiler can make unconditional */
+    }
+    state = random;
+}
+
 #define DEFINE_LOOP(precision, width, operation, lanes, kind, instruction)                                   \
     static void loop_##precision##_##width##_##operation(uint64_t n_iterations)                              \
     {                                                                                                        \
@@ -176,14 +220,19 @@ LOOPS(DEFINE_LOOP)
 #define DESCRIBE_LOOP(precision, width, operation, lanes, kind, instruction)                                 \
     { HAS_##kind,                                                                                            \
       { #precision "-" #width "-" #operation, #precision, INSTRUCTIONS,                                      \
-        OPERATIONS * FLOPS_OF_##operation * (lanes), loop_##precision##_##width##_##operation } },
+        OPERATIONS * FLOPS_OF_##operation * (lanes), .run = loop_##precision##_##width##_##operation } },
 
 size_t verify_loops(struct verify_loop ret[VERIFY_MAX_LOOPS])
 {
     const struct {
         bool supported;
         struct verify_loop loop;
-    } all[] = { { true, { "instructions", NULL, INSTRUCTIONS, 0, loop_instructions } },
+    } all[] = { { true, { "instructions", NULL, INSTRUCTIONS, .run = loop_instructions } },
+                /* The shares leave room for narrow cores, and for vendors who charge a misprediction to the
+                   frontend. */
+                { true, { "topdown-chase", .run = loop_pointer_chase, "backend_bound", 0.6 } },
+                { true, { "topdown-branches", .run = loop_random_branches, "bad_speculation", 0.25 } },
+                { true, { "topdown-tight", .run = loop_tight, "retiring", 0.4 } },
                 LOOPS(DESCRIBE_LOOP) };
     size_t n = 0;
 

@@ -17,13 +17,13 @@ enum { ITERATIONS_PER_BATCH = 20000, SLICE_MS = 10 };
 
 struct reading {
     enum reason reason;
-    double counted, misfiled;
+    double counted, others; /* the loop's own precision or category, and the rest of the family */
     uint64_t wall_ns, thread_ns;
 };
 
 static const char *preset_of(const struct verify_loop *loop)
 {
-    return loop->precision ? "flops" : "ipc";
+    return loop->category ? "topdown" : loop->precision ? "flops" : "ipc";
 }
 
 static int move_to(int cpu, struct error *err)
@@ -43,8 +43,8 @@ static int start_monitor(const struct verify_loop *loop, int cpu, struct monitor
     struct config *config = NULL;
     char text[128];
 
-    (void)snprintf(text, sizeof(text), "cpus: \"%d\"\nslice: %dms\npresets: [ipc%s]\n", cpu, SLICE_MS,
-                   loop->precision ? ", flops" : "");
+    (void)snprintf(text, sizeof(text), "cpus: \"%d\"\nslice: %dms\npresets: [ipc, %s]\n", cpu, SLICE_MS,
+                   preset_of(loop));
     int r = config_parse(text, strlen(text), "verify", &config, err);
     return r < 0 ? r : monitor_new(config, ret, err);
 }
@@ -63,25 +63,45 @@ static uint64_t spin(struct monitor *monitor, const struct verify_loop *loop, ui
     return n_iterations;
 }
 
+static void add_sample(const struct sample *sample, const struct verify_loop *loop, struct reading *reading)
+{
+    const char *wanted = loop->category ? loop->category : loop->precision;
+    const char *part = labels_get(sample->labels, loop->category ? "category" : "precision");
+
+    if (!wanted || !part || strcmp(part, wanted) == 0 || strcmp(part, "mixed") == 0)
+        reading->counted += sample->value;
+    else if (strcmp(part, "smt_contention") != 0) /* the sibling's slots say nothing of the loop */
+        reading->others += sample->value;
+}
+
 static void add_samples(const struct snapshot *snapshot, const struct verify_loop *loop,
                         struct reading *reading)
 {
-    const char *name = loop->precision ? "pmu_flops_total" : "pmu_instructions_total";
+    const char *name = loop->category    ? "pmu_topdown_slots_total"
+                       : loop->precision ? "pmu_flops_total"
+                                         : "pmu_instructions_total";
 
-    for (size_t i = 0; i < snapshot->n_families; i++) {
-        const struct sample_family *family = &snapshot->families[i];
-        if (strcmp(family->family->name, name) != 0)
-            continue;
-        for (size_t j = 0; j < family->n_samples; j++) {
-            const char *precision = labels_get(family->samples[j].labels, "precision");
-
-            if (!loop->precision || !precision || strcmp(precision, loop->precision) == 0 ||
-                strcmp(precision, "mixed") == 0)
-                reading->counted += family->samples[j].value;
-            else
-                reading->misfiled += family->samples[j].value;
-        }
+    FOREACH(family, snapshot->families, snapshot->n_families) {
+        for (size_t i = 0; strcmp(family->family->name, name) == 0 && i < family->n_samples; i++)
+            add_sample(&family->samples[i], loop, reading);
     }
+}
+
+static void compare(const struct verify_loop *loop, uint64_t n_iterations, const struct reading *before,
+                    const struct reading *after, struct verify_result *result)
+{
+    const double counted = after->counted - before->counted, others = after->others - before->others;
+
+    if (loop->category) {
+        result->expected = loop->least_share;
+        result->measured = counted > 0 ? counted / (counted + others) : 0;
+    } else {
+        result->expected = (double)n_iterations * (loop->precision ? loop->flops : loop->instructions);
+        result->measured = counted;
+        result->misfiled = others;
+    }
+    result->lost_share =
+        1 - (double)(after->thread_ns - before->thread_ns) / (double)(after->wall_ns - before->wall_ns);
 }
 
 /* Also copies the snapshot's texts to `result`. */
@@ -144,11 +164,7 @@ int verify_measure(const struct verify_loop *loop, int cpu, uint64_t duration_ns
         if (r < 0)
             return r;
         result.reason = after.reason;
-        result.expected = (double)n_iterations * (loop->precision ? loop->flops : loop->instructions);
-        result.measured = after.counted - before.counted;
-        result.misfiled = after.misfiled - before.misfiled;
-        result.lost_share =
-            1 - (double)(after.thread_ns - before.thread_ns) / (double)(after.wall_ns - before.wall_ns);
+        compare(loop, n_iterations, &before, &after, &result);
     }
     *ret = result;
     return 0;

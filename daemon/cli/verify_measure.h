@@ -8,7 +8,7 @@ struct verify_result {
     enum reason reason; /* the numbers hold only for REASON_OK */
     char detail[256];   /* may be empty */
     char microarchitecture[64];
-    double expected, measured; /* instructions, or FLOPs of the loop's precision */
+    double expected, measured; /* instructions, FLOPs of the loop's precision, or the share of its category */
     double misfiled;           /* FLOPs that were served under another precision */
     double lost_share;         /* of the CPU's time, to other tasks, whose work is counted too */
 };

@@ -44,6 +44,8 @@ START_TEST(an_iteration_takes_the_stated_instructions)
 
     ck_assert_uint_ge(n_loops, 5);
     for (size_t i = 0; i < n_loops; i++) {
+        if (loops[i].category)
+            continue;
         long n_steps = count_steps(&loops[i], 4) - count_steps(&loops[i], 1);
 
         ck_assert_msg(n_steps == 3L * loops[i].instructions, "%s: %ld steps", loops[i].name, n_steps);

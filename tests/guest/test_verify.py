@@ -1,0 +1,46 @@
+"""`verify` on top-down, and its report. The lab ignores the code, so each run is told which program it is."""
+import json
+import re
+
+import pytest
+
+from harness import ROOT, Lab, run
+
+LAB = Lab("spr", cpus=2)
+LOOPS = {"topdown-tight": "retiring", "topdown-chase": "backend_bound", "topdown-branches": "bad_speculation"}
+PROGRAMS = {1: "topdown-tight", 2: "topdown-chase", 4: "topdown-branches"}  # and the loop that each is like
+
+
+@pytest.fixture(scope="module")
+def seen(tmp_path_factory):
+    library = tmp_path_factory.mktemp("verify") / "as_program.so"
+    run("cc", "-shared", "-fPIC", "-o", library, ROOT / "tests/guest/programs/as_program.c")
+    return LAB.run(f"""
+        hostname secret-name
+        verify() {{ PROGRAM=$program LD_PRELOAD=./as_program.so $PMUSTATD verify --on-cpus 1 --seconds 0.06 "$@"; }}
+        for program in {" ".join(map(str, PROGRAMS))}; do
+            record json-$program verify --json 'topdown-*'
+        done
+        record table verify topdown-branches
+    """, {"as_program.so": library})
+
+
+@pytest.mark.parametrize("program", PROGRAMS)
+def test_a_loop_passes_only_where_its_category_shows(seen, program):
+    report, truth = json.loads(seen[f"json-{program}"].output), LAB.truth_of_program(program)["cpus"][1]
+    assert {row["loop"]: row["category"] for row in report["loops"]} == LOOPS
+    for row in report["loops"]:
+        assert row["measured"] == pytest.approx(truth[row["category"]], abs=0.02)
+        assert row["result"] == ("ok" if row["loop"] == PROGRAMS[program] else "miss")
+    assert (report["passed"], seen[f"json-{program}"].status) == (False, 1)
+
+
+def test_the_table_names_the_category(seen):
+    assert re.search(r"^topdown-branches +25%\+ +\d+% +- +ok, bad_speculation$", seen.output("table"), re.MULTILINE)
+
+
+def test_the_report_names_the_cpu_and_the_kernel_but_not_the_host(seen):
+    report = json.loads(seen["json-1"].output)
+    assert (report["cpu"]["vendor"], report["cpu"]["family"], report["cpu"]["model"]) == ("GenuineIntel", 6, 0x8f)
+    assert report["kernel"]["release"].startswith("6.1.")
+    assert "secret" not in seen["json-1"].output
