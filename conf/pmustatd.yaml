@@ -22,7 +22,7 @@ multiplex: timer
 # With the timer, hand the rotation to the kernel on a CPU for as long as its estimates are poor.
 adaptive: true
 
-# There are also topdown2, cache, branch, power and memory.
+# There are also topdown2, cache, branch, frequency, power and memory.
 presets: [ipc, flops, topdown, system]
 
 # Vendors' files or trees of events. Their names take precedence over the built-in ones.

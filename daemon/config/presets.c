@@ -13,6 +13,7 @@ static const struct config_preset known[] = {
     { "topdown2", .automatic = true },
     { "cache", .automatic = false },
     { "branch", .automatic = false },
+    { "frequency", .automatic = false },
     { "power", .automatic = true, .separable = true },
     { "memory", .automatic = true },
 };

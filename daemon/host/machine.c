@@ -7,6 +7,7 @@
 
 #include "pmustatd/host/identity.h"
 #include "pmustatd/host/kernel.h"
+#include "pmustatd/host/kernel_cpu.h"
 #include "pmustatd/host/topology.h"
 
 #define PMU_DIRECTORY "/sys/bus/event_source/devices"
@@ -100,6 +101,22 @@ static int add_alias(const char *name, void *context)
     return alias->name && alias->terms && alias->unit ? 0 : -ENOMEM;
 }
 
+/* Older kernels list `slots` and its metrics by the CPU's model alone, and opening them in a guest that lacks
+ * the counter oopses Linux 5.10. What is not listed is never opened. A hybrid's PMUs have other names, and
+ * there CPUID tells only what its core types have in common. */
+static void drop_false_slots(struct pmu *pmu)
+{
+    size_t n_kept = 0;
+
+    if (strcmp(pmu->name, "cpu") != 0 || !pmu_find_alias(pmu, "slots") || !kernel_cpu_is_denied_slots())
+        return;
+    FOREACH(alias, pmu->aliases, pmu->n_aliases) {
+        if (strcmp(alias->name, "slots") != 0 && strncmp(alias->name, "topdown-", strlen("topdown-")) != 0)
+            pmu->aliases[n_kept++] = *alias;
+    }
+    pmu->n_aliases = n_kept;
+}
+
 static int add_pmu(const char *name, void *context)
 {
     struct discovery *discovery = context;
@@ -129,6 +146,7 @@ static int add_pmu(const char *name, void *context)
     }
     list_pmu_directory(discovery, "format", add_format);
     list_pmu_directory(discovery, "events", add_alias);
+    drop_false_slots(pmu);
     return 0;
 }
 

@@ -19,7 +19,7 @@ SCENARIO = f"""
     taskset -c 3 $LOAD 1 600 7000 5000 &
     taskset -c 7 $LOAD 2 600 9000 11000 &
     for aggregate in {" ".join(AGGREGATES)}; do
-        echo "{{aggregate: $aggregate, presets: [ipc, flops, topdown, power, memory]}}" >config.yaml
+        echo "{{aggregate: $aggregate, presets: [ipc, flops, topdown, frequency, power, memory]}}" >config.yaml
         start_daemon --config.file config.yaml
         for wait in 1 5; do
             sleep $wait
@@ -84,7 +84,7 @@ def test_each_place_is_served_once(lab, span, aggregate):
 
 
 def test_cycles_and_instructions(span, places):
-    for place, rates, busy in places:
+    for place, rates, _ in places:
         for family, names in [("pmu_instructions_total", ("INST_RETIRED.ANY", "ex_ret_instr")),
                               ("pmu_cycles_total", ("CPU_CLK_UNHALTED.THREAD", "ls_not_halted_cyc"))]:
             # The ledger and the scrape are some milliseconds apart, in which CPU 0 does most of its work.
@@ -92,7 +92,7 @@ def test_cycles_and_instructions(span, places):
 
 
 def test_flops(span, places):
-    for place, rates, busy in places:
+    for place, rates, _ in places:
         assert span.rate("pmu_flops_total", **place) == pytest.approx(flops_in(rates), rel=0.02, abs=5e7), place
 
 
@@ -115,6 +115,17 @@ def test_a_thread_has_the_shares_of_its_program(lab, seen):
         shares = span.shares("pmu_topdown_slots_total", truth["cpu"])
         assert shares == pytest.approx({name: truth[name] for name in shares}, abs=0.01), truth["cpu"]
         assert span.last.value("pmu_instructions_per_cycle", cpu=truth["cpu"]) == pytest.approx(truth["ipc"], rel=0.005)
+
+
+def test_frequency_and_busy_time(lab, span, places):
+    """A CPU's factor is the share of its time awake in which the model's clocks run."""
+    names = ("CPU_CLK_UNHALTED.THREAD", "ls_not_halted_cyc")
+    hertz = either(lab.truth["cpus"][0]["events_per_second"], *names)
+    for place, rates, busy in places:
+        if busy:
+            assert span.last.value("pmu_frequency_hertz", **place) == pytest.approx(hertz, rel=0.005)
+            expected = either(rates, *names) / hertz / (lab.cpus / len(places))
+            assert span.last.value("pmu_busy_ratio", **place) == pytest.approx(expected, abs=0.02)
 
 
 def test_energy(lab, span):
