@@ -26,14 +26,14 @@ endif()
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET
-  libmicrohttpd yaml-0.1 libsystemd jansson libdeflate libcrypt gnutls)
+  libmicrohttpd yaml-0.1 libsystemd jansson libdeflate libcrypt gnutls libcap libseccomp)
 
 # Everything but main.c and the real side of the kernel seam, for which tests have a simulated side.
 file(GLOB core_sources CONFIGURE_DEPENDS daemon/*/*.c)
 list(FILTER core_sources EXCLUDE REGEX "/daemon/host/kernel[^/]*\\.c$")
 add_library(pmustatd_core STATIC ${core_sources})
 target_include_directories(pmustatd_core PUBLIC include)
-target_link_libraries(pmustatd_core PUBLIC PkgConfig::LIBS m)
+target_link_libraries(pmustatd_core PUBLIC PkgConfig::LIBS unistring m)
 
 file(GLOB kernel_sources CONFIGURE_DEPENDS daemon/host/kernel*.c)
 add_library(pmustatd_kernel OBJECT ${kernel_sources})

@@ -1,12 +1,18 @@
 #include "pmustatd/base/log.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <poll.h>
 #include <stdarg.h>
 #include <stdbool.h>
-#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
+
+enum { MAX_TEXT_BYTES = 2048, MAX_ESCAPED_BYTES = 4 * MAX_TEXT_BYTES };
 
 static const struct {
     const char *name, *journal_prefix;
@@ -19,6 +25,13 @@ static const struct {
 
 static enum log_level threshold = LOG_LEVEL_INFO;
 static bool to_journal;
+
+static struct {
+    int fd;
+    bool never_waits, is_socket;
+    bool in_mid_line;
+    uint64_t n_dropped, n_reported;
+} output = { .fd = STDERR_FILENO };
 
 int log_level_parse(const char *text, enum log_level *ret)
 {
@@ -50,9 +63,75 @@ void log_setup(enum log_level level)
     to_journal = stderr_is_journal();
 }
 
+void log_never_wait(void)
+{
+    struct stat status;
+
+    output.never_waits = true;
+    if (fstat(STDERR_FILENO, &status) < 0)
+        return;
+    output.is_socket = S_ISSOCK(status.st_mode);
+    if (!S_ISFIFO(status.st_mode) && !S_ISCHR(status.st_mode))
+        return;
+    /* O_NONBLOCK on stderr itself would be felt by all who share it, such as the shell. */
+    const int fd = open("/proc/self/fd/2", O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    if (fd >= 0)
+        output.fd = fd;
+}
+
+uint64_t log_n_dropped(void)
+{
+    return output.n_dropped;
+}
+
+static ssize_t write_some(const char *bytes, size_t length)
+{
+    if (!output.never_waits)
+        return write(output.fd, bytes, length);
+    if (output.is_socket)
+        return send(output.fd, bytes, length, MSG_DONTWAIT | MSG_NOSIGNAL);
+    /* Another user's pipe cannot be opened anew. One that has room at all has room for a page. */
+    if (poll(&(struct pollfd){ .fd = output.fd, .events = POLLOUT }, 1, 0) <= 0)
+        return -1;
+    return write(output.fd, bytes, length < PIPE_BUF ? length : PIPE_BUF);
+}
+
+/* Returns whether all of it was written. */
+static bool write_line(enum log_level level, const char *text)
+{
+    char line[MAX_ESCAPED_BYTES + 16];
+    const size_t length = (size_t)snprintf(line, sizeof(line), "%s%s%s%s\n", output.in_mid_line ? "\n" : "",
+                                           to_journal ? levels[level].journal_prefix : levels[level].name,
+                                           to_journal ? "" : ": ", text);
+
+    for (size_t done = 0; done < length;) {
+        const ssize_t n = write_some(line + done, length - done);
+
+        if (n <= 0)
+            return false;
+        done += (size_t)n;
+        output.in_mid_line = line[done - 1] != '\n';
+    }
+    return true;
+}
+
+static bool report_dropped_lines(void)
+{
+    char text[96];
+
+    if (output.n_reported == output.n_dropped)
+        return true;
+    (void)snprintf(text, sizeof(text), "dropped %" PRIu64 " lines of this log, for which stderr had no room",
+                   output.n_dropped - output.n_reported);
+    if (!write_line(LOG_LEVEL_WARN, text))
+        return false;
+    output.n_reported = output.n_dropped;
+    return true;
+}
+
 void log_message(enum log_level level, const char *format, ...)
 {
-    char text[2048], line[4 * sizeof(text)];
+    char text[MAX_TEXT_BYTES], line[MAX_ESCAPED_BYTES];
     size_t length = 0;
 
     if (level < threshold)
@@ -69,8 +148,7 @@ void log_message(enum log_level level, const char *format, ...)
         else
             line[length++] = (char)*c;
     }
-    if (to_journal)
-        (void)fprintf(stderr, "%s%.*s\n", levels[level].journal_prefix, (int)length, line);
-    else
-        (void)fprintf(stderr, "%s: %.*s\n", levels[level].name, (int)length, line);
+    line[length] = '\0';
+    if (!report_dropped_lines() || !write_line(level, line))
+        output.n_dropped++;
 }

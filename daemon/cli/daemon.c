@@ -2,12 +2,15 @@
 #include <ctype.h>
 #include <grp.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "commands.h"
 #include "options.h"
 #include "pmustatd/base/log.h"
 #include "pmustatd/config/config.h"
-#include "pmustatd/service/control.h"
+#include "pmustatd/serve/channel.h"
+#include "pmustatd/serve/http_process.h"
+#include "pmustatd/service/control_client.h"
 #include "pmustatd/service/service.h"
 
 /* As for chown(1), a name comes before a number. */
@@ -33,7 +36,7 @@ int command_daemon(int argc, char **argv)
           &listen },
         { "web.config.file", "FILE", "TLS and passwords, in the exporter-toolkit format", &web_config_file },
         { "control.socket", "PATH", "for pause and reload (default: " CONTROL_DEFAULT_PATH ")", &socket },
-        { "control.group", "GROUP", "a group whose members may pause too", &group },
+        { "control.group", "GROUP", "a group whose members may pause too, and get fresh counts", &group },
         { "log.level", "LEVEL", "debug, info (the default), warn or error", &log_level },
         { "version", NULL, "show the version", &version },
     };
@@ -47,6 +50,8 @@ int command_daemon(int argc, char **argv)
     struct error err;
     int status = 0;
 
+    if (argc == 1 && strcmp(argv[0], HTTP_PROCESS_NAME) == 0)
+        http_process_run();
     if (options_parse(&command, argc, argv, &status) < 0)
         return status;
     if (version.last) {
@@ -58,6 +63,7 @@ int command_daemon(int argc, char **argv)
         return EXIT_USAGE;
     }
     log_setup(level);
+    log_never_wait();
 
     struct service_options options = {
         .config_file = config_file.last,

@@ -1,6 +1,7 @@
 /* pause.c: `pmustatd pause -- COMMAND`.
- * COMMAND runs as a child while we hold the connection. Were it to inherit the fd instead, a command that
- * closes its fds would end the pause early, and one that leaves a daemon behind would never end it. */
+ * COMMAND runs as a child, and the daemon watches its pid, so the pause ends with it even if we are killed.
+ * Were it to inherit the connection instead, a command that closes its fds would end the pause early, and one
+ * that leaves a daemon behind would never end it. We stay to pause a daemon that starts meanwhile. */
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
@@ -10,7 +11,7 @@
 #include "commands.h"
 #include "options.h"
 #include "pmustatd/base/log.h"
-#include "pmustatd/service/control.h"
+#include "pmustatd/service/control_client.h"
 
 /* The statuses are the shell's. */
 enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNAL_BASE = 128, RECONNECT_MSEC = 200 };
@@ -69,6 +70,7 @@ static int hold_until_exit(pid_t child, int signal_fd, const char *path, int *co
             (void)close(*connection);
             *connection = -1;
         } else if (*connection < 0 && (*connection = control_request(path, CONTROL_PAUSE, &err)) >= 0) {
+            (void)control_pause_until_exit(*connection, child);
             log_warn("the daemon started during the pause, and held counters for a moment");
         }
     }
@@ -93,8 +95,11 @@ static int run_paused(char **command, const char *path, bool daemon_optional)
         log_error("cannot start %s: %s", command[0], strerror(errno));
         return EXIT_FAILURE;
     }
-    if (child == 0)
+    if (child == 0) {
+        /* Before Linux 5.3 this fails, and the pause lasts as long as the parent. */
+        (void)control_pause_until_exit(connection, getpid());
         become(command, &old_mask);
+    }
     return hold_until_exit(child, signal_fd, path, &connection);
 }
 

@@ -2,7 +2,7 @@
 #include "commands.h"
 #include "options.h"
 #include "pmustatd/base/log.h"
-#include "pmustatd/service/control.h"
+#include "pmustatd/service/control_client.h"
 
 int command_reload(int argc, char **argv)
 {

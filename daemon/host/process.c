@@ -3,7 +3,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <math.h>
-#include <stdbool.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -12,9 +12,10 @@
 #include "pmustatd/base/cleanup.h"
 #include "pmustatd/base/units.h"
 
+#define NO_CLOCK CLOCK_REALTIME /* which is no process's */
 #define LISTING_INTERVAL_NS (10 * NS_PER_SEC)
 
-enum { STAT_FIELD_NAME = 2, STAT_FIELD_START_TIME = 22 };
+enum { STAT_FIELD_NAME = 2, STAT_FIELD_START_TIME = 22, STAT_SIZE = 1024 };
 
 static uint64_t clock_ns(clockid_t clock)
 {
@@ -33,13 +34,17 @@ static bool read_text(int fd, char *text, size_t size)
     return length > 0;
 }
 
-static double read_start_time(void)
+/* The name may hold spaces and brackets, so fields are counted from its end, which this returns. */
+static const char *read_stat(int fd, char text[static STAT_SIZE])
 {
-    CLEANUP(closep) int fd = open("/proc/self/stat", O_RDONLY | O_CLOEXEC);
-    char text[1024];
+    return read_text(fd, text, STAT_SIZE) ? strrchr(text, ')') : NULL;
+}
 
-    /* The name may hold spaces and brackets, so count from its end. */
-    const char *field = read_text(fd, text, sizeof(text)) ? strrchr(text, ')') : NULL;
+static double read_start_time(int stat_fd)
+{
+    char text[STAT_SIZE];
+    const char *field = read_stat(stat_fd, text);
+
     for (int i = STAT_FIELD_NAME; field && i < STAT_FIELD_START_TIME; i++)
         field = strchr(field + 1, ' ');
     if (!field)
@@ -84,20 +89,50 @@ static double count_fds(struct process_meter *meter)
     return meter->listed_fds;
 }
 
-void process_meter_open(struct process_meter *meter)
+static int open_entry(pid_t pid, const char *name)
+{
+    char path[64];
+
+    if (pid == getpid())
+        (void)snprintf(path, sizeof(path), "/proc/self/%s", name);
+    else
+        (void)snprintf(path, sizeof(path), "/proc/%d/%s", pid, name);
+    return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+void process_meter_open(struct process_meter *meter, pid_t pid)
 {
     *meter = (struct process_meter){
-        .statm_fd = open("/proc/self/statm", O_RDONLY | O_CLOEXEC),
-        .fd_directory = open("/proc/self/fd", O_RDONLY | O_CLOEXEC | O_DIRECTORY),
-        .start_time_seconds = read_start_time(),
+        .stat_fd = open_entry(pid, "stat"),
+        .statm_fd = open_entry(pid, "statm"),
+        .fd_directory = open_entry(pid, "fd"),
+        .cpu_clock = NO_CLOCK,
     };
+    meter->start_time_seconds = read_start_time(meter->stat_fd);
+    (void)clock_getcpuclockid(pid, &meter->cpu_clock);
 }
 
 void process_meter_close(struct process_meter *meter)
 {
+    closep(&meter->stat_fd);
     closep(&meter->statm_fd);
     closep(&meter->fd_directory);
-    meter->statm_fd = meter->fd_directory = -1;
+    meter->stat_fd = meter->statm_fd = meter->fd_directory = -1;
+}
+
+double process_meter_cpu_seconds(const struct process_meter *meter)
+{
+    const uint64_t ns = meter->cpu_clock == NO_CLOCK ? 0 : clock_ns(meter->cpu_clock);
+
+    return ns > 0 ? ns_to_seconds(ns) : NAN;
+}
+
+bool process_meter_is_at_work(const struct process_meter *meter)
+{
+    char text[STAT_SIZE];
+    const char *name_end = read_stat(meter->stat_fd, text);
+
+    return name_end && (strncmp(name_end, ") R", 3) == 0 || strncmp(name_end, ") D", 3) == 0);
 }
 
 struct process_usage process_meter_read(struct process_meter *meter)
@@ -105,10 +140,11 @@ struct process_usage process_meter_read(struct process_meter *meter)
     struct rlimit limit;
     char statm[256];
     struct process_usage usage = {
-        .cpu_seconds = ns_to_seconds(clock_ns(CLOCK_PROCESS_CPUTIME_ID)),
+        .cpu_seconds = process_meter_cpu_seconds(meter),
         .start_time_seconds = meter->start_time_seconds,
         .resident_bytes = NAN,
         .virtual_bytes = NAN,
+        .shared_bytes = NAN,
         .open_fds = count_fds(meter),
         .max_fds = getrlimit(RLIMIT_NOFILE, &limit) == 0 ? (double)limit.rlim_cur : NAN,
     };
@@ -117,7 +153,8 @@ struct process_usage process_meter_read(struct process_meter *meter)
         const double page_bytes = getpagesize();
         char *rest = NULL;
         usage.virtual_bytes = page_bytes * (double)strtoull(statm, &rest, 10);
-        usage.resident_bytes = page_bytes * (double)strtoull(rest, NULL, 10);
+        usage.resident_bytes = page_bytes * (double)strtoull(rest, &rest, 10);
+        usage.shared_bytes = page_bytes * (double)strtoull(rest, NULL, 10);
     }
     return usage;
 }

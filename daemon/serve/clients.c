@@ -1,13 +1,13 @@
 /* clients.c: the life of a connection. We accept them ourselves, and give each to libmicrohttpd only once it
- * has spoken, one for each turn of the loop. So a crowd of TLS handshakes cannot hold up a tick. */
+ * has spoken, one for each turn of the loop. So a crowd of TLS handshakes cannot pass for a hang. */
 #include "clients.h"
 
+#include <linux/tcp.h>
 #include <malloc.h>
-#include <netinet/tcp.h>
+#include <netdb.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/epoll.h>
-
-#include "tls.h"
 
 #define US_PER_SEC UINT64_C(1000000)
 
@@ -73,6 +73,41 @@ void client_drop(struct client *client)
     }
 }
 
+void client_refuse(struct client *client, const char *status, const char *text)
+{
+    char reply[256];
+    const size_t length = (size_t)snprintf(
+        reply, sizeof(reply), "HTTP/1.0 %s\r\nContent-Type: text/plain\r\nConnection: close\r\n\r\n%s\n",
+        status, text);
+
+    if (client->web)
+        (void)gnutls_record_send(
+            MHD_get_connection_info(client->connection, MHD_CONNECTION_INFO_GNUTLS_SESSION)->tls_session,
+            reply, length);
+    else
+        (void)send(client->fd, reply, length, MSG_NOSIGNAL);
+    client_drop(client);
+}
+
+static void log_failed_handshake(const struct client *client, const char *reason)
+{
+    struct server *server = client->server;
+    char host[NI_MAXHOST] = "a local client", others[64] = "";
+
+    if (!rate_limit_take(&server->handshake_log, server_now_us(server) * NS_PER_USEC)) {
+        server->n_unlogged_handshakes++;
+        return;
+    }
+    if (client->address.ss_family != AF_UNIX)
+        (void)getnameinfo((const struct sockaddr *)&client->address, client->address_length, host,
+                          sizeof(host), NULL, 0, NI_NUMERICHOST);
+    if (server->n_unlogged_handshakes > 0)
+        (void)snprintf(others, sizeof(others), " (and %lu more were not logged)",
+                       server->n_unlogged_handshakes);
+    server->n_unlogged_handshakes = 0;
+    upstream_warn(server->upstream, "the TLS handshake with %s failed: %s%s", host, reason, others);
+}
+
 struct client *client_of(struct MHD_Connection *connection)
 {
     return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
@@ -82,62 +117,92 @@ void clients_on_connection(void *context, struct MHD_Connection *connection, voi
                            enum MHD_ConnectionNotificationCode code)
 {
     struct server *server = context;
+    struct client *client = code == MHD_CONNECTION_NOTIFY_CLOSED ? *socket_context : server->arriving;
 
     if (code == MHD_CONNECTION_NOTIFY_CLOSED) {
-        forget(*socket_context);
+        if (client->handshake.failure)
+            log_failed_handshake(client, client->handshake.failure);
+        forget(client);
         return;
     }
-    struct client *client = *socket_context = server->arriving;
+    *socket_context = client;
     client->connection = connection;
     if (!server_uses_tls(server))
         return;
     client->web = server->web;
     client->web->n_references++;
-    if (!tls_apply(&client->web->tls,
-                   MHD_get_connection_info(connection, MHD_CONNECTION_INFO_GNUTLS_SESSION)->tls_session))
+    if (!handshake_prepare(
+            &client->handshake, &client->web->tls,
+            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_GNUTLS_SESSION)->tls_session))
         client_drop(client);
 }
 
-/* libmicrohttpd would wait for the end of a line, or hang up without a word. */
-static const char *refusal_of(const struct server *server, const char *bytes, size_t length)
+/* If the first word is no method, libmicrohttpd waits for the end of a line, or hangs up without a word. */
+static bool may_start_with_method(const char *text, size_t length)
 {
-#define BAD_REQUEST "HTTP/1.0 400 Bad Request\r\nContent-Type: text/plain\r\nConnection: close\r\n\r\n"
-    enum { TLS_HANDSHAKE = 0x16 };
+    const size_t n = strspn(text, "\r\n");
+    const size_t end = n + strspn(text + n, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz-");
 
-    if (server_uses_tls(server))
-        return bytes[0] == TLS_HANDSHAKE ? NULL : BAD_REQUEST "This port speaks HTTPS.\n";
-    return request_can_start_with(bytes, length) ? NULL : BAD_REQUEST "This port speaks plain HTTP.\n";
+    return end == length || (end > n && text[end] == ' ');
 }
 
-static int on_first_bytes(sd_event_source *source, int fd, uint32_t events, void *context)
+void client_hand_over(struct client *client)
 {
-    struct client *client = context;
+    enum { TLS_HANDSHAKE = 0x16 };
     struct server *server = client->server;
+    const bool tls = server_uses_tls(server);
     char bytes[4096];
 
-    (void)source;
-    (void)events;
-    const ssize_t length = recv(fd, bytes, sizeof(bytes), MSG_PEEK);
-    if (length < 0 && errno == EAGAIN)
-        return 0;
-    const char *refusal = length > 0 ? refusal_of(server, bytes, (size_t)length) : NULL;
-    if (refusal) {
-        /* Closing with unread input would reset the connection, and lose the reply. */
-        (void)recv(fd, bytes, sizeof(bytes), 0);
-        (void)send(fd, refusal, strlen(refusal), MSG_NOSIGNAL);
+    const ssize_t length = recv(client->fd, bytes, sizeof(bytes) - 1, MSG_PEEK);
+    if (length <= 0) {
+        if (length == 0 || errno != EAGAIN)
+            client_drop(client);
+        return;
     }
-    if (refusal || length <= 0) {
-        client_drop(client);
-        return 0;
+    bytes[length] = '\0';
+    if (tls ? bytes[0] != TLS_HANDSHAKE : !may_start_with_method(bytes, (size_t)length)) {
+        /* Closing with unread input would reset the connection, and lose the reply. */
+        (void)recv(client->fd, bytes, sizeof(bytes), 0);
+        if (tls)
+            log_failed_handshake(client, "it does not speak TLS");
+        client_refuse(client, "400 Bad Request",
+                      tls ? "This port speaks HTTPS." : "This port speaks plain HTTP.");
+        return;
     }
     client->first_bytes = sd_event_source_disable_unref(client->first_bytes);
     client->state = CLIENT_ASKING;
     server->arriving = client;
-    if (MHD_add_connection(server->http, fd, (struct sockaddr *)&client->peer, client->peer_length) !=
-        MHD_YES)
+    if (MHD_add_connection(server->http, client->fd, (struct sockaddr *)&client->address,
+                           client->address_length) != MHD_YES)
         forget(client);
-    server_run(server);
-    return 0;
+}
+
+/* 0 for a Unix socket. */
+static uint64_t n_bytes_received(const struct client *client)
+{
+    struct tcp_info info = { 0 };
+
+    (void)getsockopt(client->fd, IPPROTO_TCP, TCP_INFO, &info, &(socklen_t){ sizeof(info) });
+    return info.tcpi_bytes_received;
+}
+
+void client_count_request(struct client *client, size_t n_bytes)
+{
+    /* How many bytes TLS has added to it cannot be known. */
+    client->n_request_bytes = client->web ? n_bytes_received(client) : client->n_request_bytes + n_bytes;
+}
+
+/* libmicrohttpd tells of a request only once its first line is whole. */
+static void notice_started_requests(struct server *server, uint64_t now_us)
+{
+    if (now_us < server->next_idle_check_us)
+        return;
+    server->next_idle_check_us = now_us + US_PER_SEC / 2;
+    FOREACH(client, server->clients, CLIENT_PLACES) {
+        if (client->state == CLIENT_IDLE && now_us > client->since_us &&
+            n_bytes_received(client) > client->n_request_bytes)
+            client_enter(client, CLIENT_ASKING);
+    }
 }
 
 static bool may_be_displaced(const struct client *client, uint64_t now_us)
@@ -161,7 +226,7 @@ struct client *clients_make_room(struct server *server)
         n_live += is_live(client);
     }
     server->was_crowded |= n_live > CROWD;
-    if (n_live < MAX_CLIENTS)
+    if (n_live < server->max_clients)
         return place;
     FOREACH(client, server->clients, CLIENT_PLACES) {
         if (is_live(client) && (!victim || client->since_us < victim->since_us) &&
@@ -173,13 +238,15 @@ struct client *clients_make_room(struct server *server)
     return victim ? place : NULL;
 }
 
-void client_admit(struct client *client, struct server *server, int fd, const struct sockaddr_storage *peer,
-                  socklen_t peer_length)
+void client_admit(struct client *client, struct server *server, int fd,
+                  const struct sockaddr_storage *address, socklen_t address_length,
+                  sd_event_io_handler_t on_first_bytes)
 {
     /* For a reply that fits into the socket's buffer, only the kernel knows that it is not being read. */
     const unsigned unread_ms = allowed_seconds[CLIENT_RECEIVING] * 1000;
 
-    *client = (struct client){ .server = server, .fd = fd, .peer = *peer, .peer_length = peer_length };
+    *client =
+        (struct client){ .server = server, .fd = fd, .address = *address, .address_length = address_length };
     client_enter(client, CLIENT_SILENT);
     (void)setsockopt(fd, IPPROTO_TCP, TCP_USER_TIMEOUT, &unread_ms, sizeof(unread_ms));
     if (sd_event_add_io(server->loop, &client->first_bytes, fd, EPOLLIN, on_first_bytes, client) < 0)
@@ -192,6 +259,7 @@ uint64_t clients_enforce_deadlines(struct server *server)
     uint64_t next_us = UINT64_MAX;
     size_t n_slow = 0, n_present = 0;
 
+    notice_started_requests(server, now_us);
     FOREACH(client, server->clients, CLIENT_PLACES) {
         n_present += client->state != CLIENT_NONE;
         if (!is_live(client))

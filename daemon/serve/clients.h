@@ -1,11 +1,15 @@
-/* clients.h: the inside of a server, for daemon/serve/ alone. */
+/* clients.h: the connections of a server, and the state that its parts share. */
 #pragma once
 #include <netinet/in.h>
+#include <systemd/sd-event.h>
 
+#include "handshake.h"
 #include "passwords.h"
+#include "peers.h"
+#include "pmustatd/serve/trusted_users.h"
 #include "routes.h"
 
-/* Well within SPARE_FDS. One that has been dropped keeps its place until libmicrohttpd has noticed. */
+/* One that has been dropped keeps its place until libmicrohttpd has noticed. */
 enum { MAX_CLIENTS = 128, CLIENT_PLACES = MAX_CLIENTS + 16, PEER_BUCKETS = 256 };
 
 enum client_state {
@@ -23,25 +27,37 @@ struct client {
     enum client_state state;
     uint64_t since_us; /* when it entered the state */
     int fd;
-    struct sockaddr_storage peer;
-    socklen_t peer_length;
+    struct sockaddr_storage address;
+    socklen_t address_length;
+    bool identified; /* `peer` is set */
+    struct peer peer;
+    uint64_t n_request_bytes; /* of all that it has sent, those that belong to whole requests */
     sd_event_source *first_bytes;
     struct MHD_Connection *connection;
     struct web_config *web; /* the one that its TLS session uses */
+    struct handshake handshake;
 };
 
 struct server {
     sd_event *loop;
-    struct arena arena;
-    struct web_config *web;
+    struct upstream *upstream;
+    struct peers *peers;
+
+    uint64_t settings_version;
+    struct web_config *web; /* NULL is plain HTTP for anyone */
+    struct trusted_users trusted_users;
+
     struct routes routes;
     struct MHD_Daemon *http;
-    sd_event_source *http_events, *timer, *password_checked;
-    sd_event_source **listeners;
+    sd_event_source *timer, *password_checked, *listeners[CHANNEL_MAX_LISTENERS];
     size_t n_listeners;
     uint64_t accept_again_us; /* 0 unless accepting is put off */
 
     struct client clients[CLIENT_PLACES];
+    size_t max_clients; /* below MAX_CLIENTS if fds are short */
+    uint64_t next_idle_check_us;
+    struct rate_limit handshake_log;
+    unsigned long n_unlogged_handshakes;
     bool was_crowded;
     struct client *arriving; /* during MHD_add_connection() */
 
@@ -50,15 +66,17 @@ struct server {
     size_t checked_bucket;
 };
 
-/* clients.c */
 bool server_uses_tls(const struct server *server);
 uint64_t server_now_us(const struct server *server);
 /* A free place, or NULL if there is none for now. At the limit, whoever has been idle or stalled for the
  * longest makes room. */
 struct client *clients_make_room(struct server *server);
-/* Takes over `fd`. */
-void client_admit(struct client *client, struct server *server, int fd, const struct sockaddr_storage *peer,
-                  socklen_t peer_length);
+/* Takes over `fd`. `on_first_bytes` is given the client, and should call client_hand_over(). */
+void client_admit(struct client *client, struct server *server, int fd,
+                  const struct sockaddr_storage *address, socklen_t address_length,
+                  sd_event_io_handler_t on_first_bytes);
+/* Gives a client that has spoken to libmicrohttpd, or refuses it. */
+void client_hand_over(struct client *client);
 /* Drops those that are overdue, and returns the next deadline, or UINT64_MAX. */
 uint64_t clients_enforce_deadlines(struct server *server);
 /* For MHD_OPTION_NOTIFY_CONNECTION. */
@@ -67,18 +85,8 @@ void clients_on_connection(void *context, struct MHD_Connection *connection, voi
 struct client *client_of(struct MHD_Connection *connection);
 void client_enter(struct client *client, enum client_state state);
 void client_drop(struct client *client);
-
-/* requests.c. The first three are libmicrohttpd's callbacks. */
-void *requests_on_start(void *context, const char *uri, struct MHD_Connection *connection);
-enum MHD_Result requests_handle(void *context, struct MHD_Connection *connection, const char *path,
-                                const char *method, const char *version, const char *body,
-                                size_t *body_length, void **request_context);
-void requests_on_end(void *context, struct MHD_Connection *connection, void **request_context,
-                     enum MHD_RequestTerminationCode code);
-void requests_end_password_check(struct server *server);
-/* Resumes the clients whose verdict is known, and starts the next check. Returns whether it resumed any. */
-bool requests_check_passwords(struct server *server);
-
-/* server.c */
-/* Lets libmicrohttpd work, and sets the timer. Not from inside its callbacks. */
-void server_run(struct server *server);
+/* Answers with `status`, such as "400 Bad Request", and drops the client. It goes past libmicrohttpd, which
+ * may have no memory left for a reply. */
+void client_refuse(struct client *client, const char *status, const char *text);
+/* Notes that a whole request of `n_bytes` has come, so that whatever follows starts the next. */
+void client_count_request(struct client *client, size_t n_bytes);

@@ -1,30 +1,9 @@
 #include "pmustatd/serve/escape.h"
 
 #include <string.h>
+#include <unistr.h>
 
 #define REPLACEMENT_CHARACTER "\xef\xbf\xbd"
-
-/* The length of the character at `text`, or 0 if it is not well-formed (Unicode, table 3-7). */
-static size_t character_length(const unsigned char *text)
-{
-    const unsigned char lead = text[0];
-
-    if (lead < 0x80)
-        return 1;
-    if (lead < 0xc2 || lead > 0xf4)
-        return 0;
-
-    size_t length = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
-    unsigned lowest = lead == 0xe0 ? 0xa0 : lead == 0xf0 ? 0x90 : 0x80;
-    unsigned highest = lead == 0xed ? 0x9f : lead == 0xf4 ? 0x8f : 0xbf;
-    if (text[1] < lowest || text[1] > highest)
-        return 0;
-    for (size_t i = 2; i < length; i++) {
-        if ((text[i] & 0xc0) != 0x80)
-            return 0;
-    }
-    return length;
-}
 
 static bool is_control(const unsigned char *character)
 {
@@ -61,9 +40,9 @@ static size_t append_character(struct buffer *out, const unsigned char *text, en
 {
     static const char hex[] = "0123456789abcdef";
     const bool for_people = where == ESCAPE_HTML || where == ESCAPE_TERMINAL;
-    const size_t length = character_length(text);
+    const int length = u8_strmblen(text);
 
-    if (length == 0 || (for_people && is_control(text))) {
+    if (length < 0 || (for_people && is_control(text))) {
         buffer_add(out, REPLACEMENT_CHARACTER);
         buffer_append(out, (char[]){ hex[*text >> 4], hex[*text & 15] }, 2);
         return 1;
@@ -75,8 +54,8 @@ static size_t append_character(struct buffer *out, const unsigned char *text, en
     if (spelt)
         buffer_add(out, spelt);
     else
-        buffer_append(out, text, length);
-    return length;
+        buffer_append(out, text, (size_t)length);
+    return (size_t)length;
 }
 
 void escape_append(struct buffer *out, const char *text, enum escape where)

@@ -1,11 +1,15 @@
 #include "exposition.h"
 
+#include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "number.h"
 #include "pmustatd/count/samples.h"
 #include "pmustatd/serve/escape.h"
+
+enum { LINE_END_SIZE = 32 };
 
 static const struct labels build_labels = { .items = { { "version", PMUSTATD_VERSION } }, .n = 1 };
 
@@ -42,12 +46,12 @@ static void add_labels(struct buffer *out, const struct labels *labels, bool fir
     }
 }
 
-static void add_sample(struct buffer *out, const char *name, const struct sample *sample)
+static void add_sample(struct buffer *out, const char *name, const struct sample *sample,
+                       const char *line_end)
 {
-    char value[NUMBER_MAX_LENGTH + 1];
-    size_t length = number_format(sample->value, value);
+    char value[NUMBER_MAX_LENGTH + LINE_END_SIZE];
+    const size_t length = (size_t)(stpcpy(value + number_format(sample->value, value), line_end) - value);
 
-    value[length++] = '\n';
     buffer_add(out, name);
     add_labels(out, sample->place, true);
     add_labels(out, sample->labels, sample->place->n == 0);
@@ -56,7 +60,7 @@ static void add_sample(struct buffer *out, const char *name, const struct sample
 }
 
 static void add_daemon_families(struct buffer *out, bool paused, const struct daemon_facts *facts,
-                                enum exposition_format format)
+                                enum exposition_format format, const char *line_end)
 {
     const struct process_usage *usage = &facts->usage;
     const struct {
@@ -68,6 +72,11 @@ static void add_daemon_families(struct buffer *out, bool paused, const struct da
         { "pmustatd_build_info", "The version of pmustatd.", METRIC_GAUGE, &build_labels, 1 },
         { "pmustatd_config_last_reload_successful", "0 if the last reload failed and the old config goes on.",
           METRIC_GAUGE, &no_labels, facts->last_reload_successful },
+        { "pmustatd_http_process_restarts_total",
+          "Times that the HTTP process died or hung, and was replaced.", METRIC_COUNTER, &no_labels,
+          (double)facts->n_http_restarts },
+        { "pmustatd_log_lines_dropped_total", "Lines of the log that stderr had no room for.", METRIC_COUNTER,
+          &no_labels, (double)facts->n_dropped_log_lines },
         { "pmustatd_paused", "1 while the counters are lent to another program.", METRIC_GAUGE, &no_labels,
           paused },
         { "process_cpu_seconds_total", "User and system CPU time of the daemon.", METRIC_COUNTER, &no_labels,
@@ -90,21 +99,29 @@ static void add_daemon_families(struct buffer *out, bool paused, const struct da
         if (isnan(series[i].value))
             continue;
         add_heading(out, &family, format);
-        add_sample(out, family.name, &(struct sample){ &no_labels, series[i].labels, series[i].value });
+        add_sample(out, family.name, &(struct sample){ &no_labels, series[i].labels, series[i].value },
+                   line_end);
     }
 }
 
 void exposition_render(const struct snapshot *snapshot, const struct daemon_facts *facts,
                        enum exposition_format format, struct buffer *out)
 {
+    char line_end[LINE_END_SIZE] = "\n";
+
+    if (facts->timestamp_ms && format == EXPOSITION_OPENMETRICS)
+        (void)sprintf(line_end, " %" PRIu64 ".%03" PRIu64 "\n", facts->timestamp_ms / 1000,
+                      facts->timestamp_ms % 1000);
+    else if (facts->timestamp_ms)
+        (void)sprintf(line_end, " %" PRIu64 "\n", facts->timestamp_ms);
     for (size_t i = 0; i < snapshot->n_families; i++) {
         const struct sample_family *family = &snapshot->families[i];
 
         add_heading(out, family->family, format);
         for (size_t j = 0; j < family->n_samples; j++)
-            add_sample(out, family->family->name, &family->samples[j]);
+            add_sample(out, family->family->name, &family->samples[j], line_end);
     }
-    add_daemon_families(out, snapshot->paused, facts, format);
+    add_daemon_families(out, snapshot->paused, facts, format, line_end);
     if (format == EXPOSITION_OPENMETRICS)
         buffer_add(out, "# EOF\n");
 }

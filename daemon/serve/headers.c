@@ -1,7 +1,6 @@
 #include "headers.h"
 
 #include <ctype.h>
-#include <gnutls/gnutls.h>
 #include <string.h>
 #include <strings.h>
 
@@ -112,58 +111,4 @@ bool header_allows_gzip(const char *accept_encoding)
     if (gzip == QUALITY_UNLISTED)
         gzip = quality_of(accept_encoding, "*", NULL);
     return gzip > 0 && gzip >= quality_of(accept_encoding, "identity", NULL);
-}
-
-const char *header_basic_credentials(const char *authorization,
-                                     char storage[static CREDENTIALS_MAX_LENGTH + 1])
-{
-    static const char scheme[] = "Basic ";
-    gnutls_datum_t decoded = { 0 };
-    char *colon = NULL;
-
-    if (!authorization || strncasecmp(authorization, scheme, strlen(scheme)) != 0)
-        return NULL;
-
-    const struct header_piece token =
-        trim((struct header_piece){ authorization + strlen(scheme), strchr(authorization, 0) }, " ");
-    const gnutls_datum_t encoded = { (unsigned char *)token.start, (unsigned)(token.end - token.start) };
-    if (gnutls_base64_decode2(&encoded, &decoded) < 0)
-        return NULL;
-    if (decoded.size > 0 && decoded.size <= CREDENTIALS_MAX_LENGTH &&
-        !memchr(decoded.data, 0, decoded.size)) {
-        memcpy(storage, decoded.data, decoded.size);
-        storage[decoded.size] = '\0';
-        colon = strchr(storage, ':');
-    }
-    gnutls_free(decoded.data);
-    if (!colon)
-        return NULL;
-    *colon = '\0';
-    return colon + 1;
-}
-
-bool request_can_start_with(const char *bytes, size_t length)
-{
-    static const char version[] = " HTTP/1.";
-    const size_t version_length = sizeof(version); /* with its last digit */
-    const char *const end = bytes + length;
-
-    while (bytes < end && (*bytes == '\r' || *bytes == '\n'))
-        bytes++;
-
-    const char *next = bytes;
-    while (next < end && (isalpha((unsigned char)*next) || *next == '-'))
-        next++;
-    if (next == end)
-        return true;
-    if (next == bytes || *next != ' ')
-        return false;
-
-    const char *const target = next + 1;
-    while (next < end && !iscntrl((unsigned char)*next))
-        next++;
-    if (next == end)
-        return true;
-    return (*next == '\r' || *next == '\n') && (size_t)(next - target) > version_length &&
-           memcmp(next - version_length, version, version_length - 1) == 0;
 }

@@ -12,23 +12,22 @@ int passwords_open(struct passwords *passwords)
     return passwords->done_fd < 0 ? -errno : 0;
 }
 
-void passwords_close(struct passwords *passwords)
+static void mhd_freep(char **text)
 {
-    if (passwords->checking)
-        (void)passwords_end_check(passwords);
-    closep(&passwords->done_fd);
+    MHD_free(*text);
 }
 
 /* The digest covers the hash, so a reload that changes a password voids what was remembered of it. An unknown
  * user is checked against someone else's hash, so that the time taken does not tell who exists. */
-static bool describe_check(const struct web_config *web, const char *authorization,
+static bool describe_check(const struct web_config *web, struct MHD_Connection *request,
                            struct password_check *check)
 {
-    char user[CREDENTIALS_MAX_LENGTH + 1], key[sizeof(check->hash) + 2];
-    const char *password = header_basic_credentials(authorization, user);
+    CLEANUP(mhd_freep) char *password = NULL;
+    CLEANUP(mhd_freep) char *user = MHD_basic_auth_get_username_password(request, &password);
+    char both[CREDENTIALS_MAX_LENGTH + 1], key[sizeof(check->hash) + 2];
     const struct web_pair *found = NULL;
 
-    if (!password)
+    if (!user || (size_t)snprintf(both, sizeof(both), "%s:%s", user, password) >= sizeof(both))
         return false;
     for (size_t i = 0; i < web->n_users; i++) {
         if (strcmp(web->users[i].name, user) == 0)
@@ -38,8 +37,7 @@ static bool describe_check(const struct web_config *web, const char *authorizati
     (void)snprintf(check->password, sizeof(check->password), "%s", password);
     (void)snprintf(check->hash, sizeof(check->hash), "%s", (found ? found : web->users)->value);
     (void)snprintf(key, sizeof(key), "%s%d", check->hash, check->user_exists);
-    return gnutls_hmac_fast(GNUTLS_MAC_SHA256, key, strlen(key), user,
-                            (size_t)(password - user) + strlen(password), check->digest) == 0;
+    return gnutls_hmac_fast(GNUTLS_MAC_SHA256, key, strlen(key), both, strlen(both), check->digest) == 0;
 }
 
 static bool remembers(const struct password_memory *memory, const uint8_t *digest)
@@ -52,11 +50,11 @@ static bool remembers(const struct password_memory *memory, const uint8_t *diges
 }
 
 enum password_verdict passwords_recall(const struct passwords *passwords, const struct web_config *web,
-                                       const char *authorization)
+                                       struct MHD_Connection *request)
 {
     struct password_check check;
 
-    if (!describe_check(web, authorization, &check) || remembers(&passwords->wrong, check.digest))
+    if (!describe_check(web, request, &check) || remembers(&passwords->wrong, check.digest))
         return PASSWORD_WRONG;
     return remembers(&passwords->right, check.digest) ? PASSWORD_RIGHT : PASSWORD_UNKNOWN;
 }
@@ -74,9 +72,9 @@ static void *run_check(void *context)
 }
 
 int passwords_start_check(struct passwords *passwords, const struct web_config *web,
-                          const char *authorization)
+                          struct MHD_Connection *request)
 {
-    if (!describe_check(web, authorization, &passwords->check))
+    if (!describe_check(web, request, &passwords->check))
         return -EINVAL;
     int r = pthread_create(&passwords->thread, NULL, run_check, passwords);
     passwords->checking = r == 0;

@@ -1,14 +1,14 @@
 /* passwords.h: checks basic authentication. bcrypt is slow by design, so it runs in a thread, one check at a
  * time, and its verdicts are remembered. */
 #pragma once
+#include <microhttpd.h>
 #include <pthread.h>
 #include <stdint.h>
 
-#include "headers.h"
 #include "pmustatd/serve/web_config.h"
 
 enum password_verdict { PASSWORD_UNKNOWN, PASSWORD_RIGHT, PASSWORD_WRONG };
-enum { PASSWORD_DIGEST_SIZE = 32, PASSWORDS_REMEMBERED = 64 };
+enum { PASSWORD_DIGEST_SIZE = 32, PASSWORDS_REMEMBERED = 64, CREDENTIALS_MAX_LENGTH = 512 };
 
 /* Wrong ones have their own list, so that no number of them displaces a right one. */
 struct password_memory {
@@ -29,13 +29,12 @@ struct passwords {
 };
 
 int passwords_open(struct passwords *passwords);
-void passwords_close(struct passwords *passwords);
 
-/* `authorization` is the header, or NULL. `web` has at least one user. */
+/* `web` has at least one user. */
 enum password_verdict passwords_recall(const struct passwords *passwords, const struct web_config *web,
-                                       const char *authorization);
-/* For a header whose verdict is unknown, while no check is running. Returns 0 or a negative errno. */
+                                       struct MHD_Connection *request);
+/* For a request whose verdict is unknown, while no check is running. Returns 0 or a negative errno. */
 int passwords_start_check(struct passwords *passwords, const struct web_config *web,
-                          const char *authorization);
+                          struct MHD_Connection *request);
 /* Waits for the check, and remembers its verdict. */
 enum password_verdict passwords_end_check(struct passwords *passwords);

@@ -1,17 +1,44 @@
-/* requests.c: takes a request through authentication to its route. */
+#include "requests.h"
+
 #include <string.h>
 
-#include "clients.h"
+#include "server_settings.h"
+
+#define TOO_LARGE "The limit is 32 KiB, and 100 headers, cookies and arguments."
+
+static size_t count_arguments(const char *uri)
+{
+    size_t n = 0;
+
+    for (const char *next = strchr(uri, '?'); next; next = strchr(next + 1, '&'))
+        n++;
+    return n;
+}
 
 void *requests_on_start(void *context, const char *uri, struct MHD_Connection *connection)
 {
     struct client *client = client_of(connection);
 
-    (void)context;
-    (void)uri;
+    server_settings_follow(context);
     if (client->state == CLIENT_IDLE)
         client_enter(client, CLIENT_ASKING);
+    if (uri && (strlen(uri) > REQUEST_MAX_BYTES || count_arguments(uri) > REQUEST_MAX_FIELDS))
+        client_refuse(client, "414 URI Too Long", TOO_LARGE);
     return NULL;
+}
+
+/* Of the request's line and headers; 0 until they are whole. */
+static size_t request_size(struct MHD_Connection *connection)
+{
+    const union MHD_ConnectionInfo *info =
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_REQUEST_HEADER_SIZE);
+
+    return info ? info->header_size : 0;
+}
+
+static void refuse_as_too_large(struct client *client)
+{
+    client_refuse(client, "431 Request Header Fields Too Large", TOO_LARGE);
 }
 
 void requests_on_end(void *context, struct MHD_Connection *connection, void **request_context,
@@ -20,18 +47,15 @@ void requests_on_end(void *context, struct MHD_Connection *connection, void **re
     const struct server *server = context;
     struct client *client = client_of(connection);
 
-    (void)request_context;
-    (void)code;
+    /* With its memory nearly full of cookies, libmicrohttpd 0.9.75 neither calls us nor gets a reply out. */
+    if (!*request_context && code == MHD_REQUEST_TERMINATED_WITH_ERROR && client->state == CLIENT_ASKING &&
+        request_size(connection) > REQUEST_MAX_BYTES)
+        refuse_as_too_large(client);
     /* Its certificate was checked against authorities that may have been withdrawn. */
     if (client->web && client->web != server->web)
         client_drop(client);
     else
         client_enter(client, CLIENT_IDLE);
-}
-
-static const char *authorization_of(const struct client *client)
-{
-    return MHD_lookup_connection_value(client->connection, MHD_HEADER_KIND, MHD_HTTP_HEADER_AUTHORIZATION);
 }
 
 static enum password_verdict verdict_on(const struct client *client)
@@ -40,7 +64,33 @@ static enum password_verdict verdict_on(const struct client *client)
 
     if (!server->web || server->web->n_users == 0)
         return PASSWORD_RIGHT;
-    return passwords_recall(&server->passwords, server->web, authorization_of(client));
+    return passwords_recall(&server->passwords, server->web, client->connection);
+}
+
+/* Whether a client that has passed the web config's checks may have fresh counts. */
+static bool is_trusted(struct client *client)
+{
+    const struct server *server = client->server;
+
+    if (client->handshake.verified || (server->web && server->web->n_users > 0))
+        return true;
+    if (!client->identified)
+        client->peer = peers_identify(server->peers, client->fd);
+    client->identified = true;
+    return client->peer.kind == PEER_OTHER_HOST ||
+           (client->peer.kind == PEER_LOCAL_USER &&
+            trusted_users_include(&server->trusted_users, client->peer.uid));
+}
+
+/* libmicrohttpd's only limit is its memory, of which the same bytes take more in some fields than others. */
+static bool is_within_limits(struct client *client)
+{
+    const size_t n_bytes = request_size(client->connection);
+    const int n_fields = MHD_get_connection_values(
+        client->connection, MHD_HEADER_KIND | MHD_COOKIE_KIND | MHD_GET_ARGUMENT_KIND, NULL, NULL);
+
+    client_count_request(client, n_bytes);
+    return n_bytes <= REQUEST_MAX_BYTES && n_fields <= REQUEST_MAX_FIELDS;
 }
 
 enum MHD_Result requests_handle(void *context, struct MHD_Connection *connection, const char *path,
@@ -54,13 +104,21 @@ enum MHD_Result requests_handle(void *context, struct MHD_Connection *connection
     (void)body;
     if (client->state == CLIENT_DROPPED)
         return MHD_NO;
-    /* A reply from the first call ends keep-alive, and spares us the body. That suits only a refusal. */
-    if (!*request_context &&
-        (strcmp(method, MHD_HTTP_METHOD_GET) == 0 || strcmp(method, MHD_HTTP_METHOD_HEAD) == 0)) {
+    if (!*request_context) {
         *request_context = client;
-        return MHD_YES;
+        if (!is_within_limits(client)) {
+            refuse_as_too_large(client);
+            return MHD_NO;
+        }
+        if (server->web && !rate_limit_take(&server->web->rate_limit, server_now_us(server) * NS_PER_USEC))
+            return routes_answer_briefly(server->web, connection, MHD_HTTP_TOO_MANY_REQUESTS,
+                                         "Too many requests.\n");
+        /* A reply from the first call ends keep-alive, and spares us the body. That suits only a refusal. */
+        if (strcmp(method, MHD_HTTP_METHOD_GET) == 0 || strcmp(method, MHD_HTTP_METHOD_HEAD) == 0)
+            return MHD_YES;
     }
     if (*body_length > 0) {
+        client_count_request(client, *body_length);
         *body_length = 0;
         return MHD_YES;
     }
@@ -68,7 +126,7 @@ enum MHD_Result requests_handle(void *context, struct MHD_Connection *connection
     const enum password_verdict verdict = verdict_on(client);
     client_enter(client, verdict == PASSWORD_UNKNOWN ? CLIENT_SUSPENDED : CLIENT_RECEIVING);
     if (verdict == PASSWORD_RIGHT)
-        return routes_answer(&server->routes, server->web, connection, method, path);
+        return routes_answer(&server->routes, server->web, connection, method, path, is_trusted(client));
     if (verdict == PASSWORD_WRONG)
         return routes_answer_briefly(server->web, connection, MHD_HTTP_UNAUTHORIZED, "Unauthorized.\n");
     MHD_suspend_connection(connection);
@@ -80,11 +138,11 @@ static size_t peer_bucket(const struct client *client)
     const uint8_t *address = NULL;
     size_t length = 0, hash = 0;
 
-    if (client->peer.ss_family == AF_INET) {
-        address = (const uint8_t *)&((const struct sockaddr_in *)&client->peer)->sin_addr;
+    if (client->address.ss_family == AF_INET) {
+        address = (const uint8_t *)&((const struct sockaddr_in *)&client->address)->sin_addr;
         length = sizeof(struct in_addr);
-    } else if (client->peer.ss_family == AF_INET6) {
-        address = ((const struct sockaddr_in6 *)&client->peer)->sin6_addr.s6_addr;
+    } else if (client->address.ss_family == AF_INET6) {
+        address = ((const struct sockaddr_in6 *)&client->address)->sin6_addr.s6_addr;
         length = sizeof(struct in6_addr);
     }
     for (size_t i = 0; i < length; i++)
@@ -131,7 +189,7 @@ bool requests_check_passwords(struct server *server)
     if (!next)
         return resumed;
     server->checked_bucket = peer_bucket(next);
-    if (passwords_start_check(&server->passwords, server->web, authorization_of(next)) == 0)
+    if (passwords_start_check(&server->passwords, server->web, next->connection) == 0)
         return resumed;
     client_drop(next);
     return true;

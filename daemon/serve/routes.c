@@ -3,9 +3,8 @@
 #include <libdeflate.h>
 #include <string.h>
 
-#include "exposition.h"
 #include "headers.h"
-#include "status.h"
+#include "pmustatd/host/kernel.h"
 
 #define PLAIN_TEXT "text/plain; charset=utf-8"
 
@@ -19,27 +18,21 @@ static const char *const content_types[N_PAGES] = {
     [PAGE_STATUS_HTML] = "text/html; charset=utf-8",
 };
 
-void routes_open(struct routes *routes, struct server_source source)
+static void forget_reply(struct cached_reply *reply)
 {
-    *routes = (struct routes){ .source = source };
-    process_meter_open(&routes->meter);
+    if (reply->response)
+        MHD_destroy_response(TAKE_PTR(reply->response));
 }
 
 void routes_forget_replies(struct routes *routes)
 {
-    for (size_t i = 0; i < N_PAGES; i++) {
-        for (size_t j = 0; j < ARRAY_LEN(routes->cached[i]); j++) {
-            if (routes->cached[i][j])
-                MHD_destroy_response(TAKE_PTR(routes->cached[i][j]));
+    routes->readiness.expires_ns = 0;
+    for (size_t i = 0; i < ARRAY_LEN(routes->cached); i++) {
+        for (size_t page = 0; page < N_PAGES; page++) {
+            FOREACH(reply, routes->cached[i][page], ARRAY_LEN(routes->cached[i][page]))
+                forget_reply(reply);
         }
     }
-}
-
-void routes_close(struct routes *routes)
-{
-    routes_forget_replies(routes);
-    libdeflate_free_compressor(routes->compressor);
-    process_meter_close(&routes->meter);
 }
 
 static bool add_header(struct MHD_Response *response, const char *name, const char *value)
@@ -75,22 +68,6 @@ enum MHD_Result routes_answer_briefly(const struct web_config *web, struct MHD_C
     return result;
 }
 
-static void render(struct routes *routes, const struct snapshot *snapshot, enum page page, struct buffer *out)
-{
-    (void)buffer_reserve(out, routes->last_length[page] + routes->last_length[page] / 16);
-    if (page == PAGE_STATUS_HTML) {
-        status_render_html(snapshot, routes->last_reload_successful, out);
-    } else if (page == PAGE_STATUS_TEXT) {
-        status_render_text(snapshot, routes->last_reload_successful, out);
-    } else {
-        const struct daemon_facts facts = { routes->last_reload_successful,
-                                            process_meter_read(&routes->meter) };
-        exposition_render(snapshot, &facts,
-                          page == PAGE_OPENMETRICS ? EXPOSITION_OPENMETRICS : EXPOSITION_PROMETHEUS, out);
-    }
-    routes->last_length[page] = out->length;
-}
-
 static void compress(struct routes *routes, struct buffer *body)
 {
     struct buffer packed = { .failed = true };
@@ -110,12 +87,16 @@ static void compress(struct routes *routes, struct buffer *body)
     *body = packed;
 }
 
-static struct MHD_Response *make_page(struct routes *routes, const struct web_config *web,
-                                      const struct snapshot *snapshot, enum page page, bool gzip)
+static struct MHD_Response *make_page(struct routes *routes, const struct web_config *web, enum page page,
+                                      bool fresh, bool gzip, uint64_t *ret_expires_ns)
 {
     CLEANUP(buffer_release) struct buffer body = { 0 };
+    const struct channel_answer answer =
+        upstream_ask(routes->upstream, fresh ? CHANNEL_FRESH_PAGE : CHANNEL_PUBLIC_PAGE, page, &body);
 
-    render(routes, snapshot, page, &body);
+    if (!answer.ok)
+        return NULL;
+    *ret_expires_ns = answer.expires_ns;
     if (gzip)
         compress(routes, &body);
     struct MHD_Response *response =
@@ -137,44 +118,56 @@ static const char *request_header(struct MHD_Connection *connection, const char 
 }
 
 static enum MHD_Result answer_page(struct routes *routes, const struct web_config *web,
-                                   struct MHD_Connection *connection, enum page page)
+                                   struct MHD_Connection *connection, enum page page, bool fresh)
 {
-    const struct snapshot *snapshot = routes->source.snapshot(routes->source.context);
-    const bool reloaded = routes->source.last_reload_successful(routes->source.context);
     const bool gzip = header_allows_gzip(request_header(connection, MHD_HTTP_HEADER_ACCEPT_ENCODING));
-    struct MHD_Response **response = &routes->cached[page][gzip];
+    struct cached_reply *reply = &routes->cached[fresh][page][gzip];
 
-    if (!snapshot || snapshot->generation != routes->generation || reloaded != routes->last_reload_successful)
-        routes_forget_replies(routes);
-    routes->last_reload_successful = reloaded;
-    if (snapshot && !*response) {
-        routes->generation = snapshot->generation;
-        *response = make_page(routes, web, snapshot, page, gzip);
-    }
-    return *response
-               ? MHD_queue_response(connection, MHD_HTTP_OK, *response)
+    if (kernel_now_ns() >= reply->expires_ns)
+        forget_reply(reply);
+    if (!reply->response)
+        reply->response = make_page(routes, web, page, fresh, gzip, &reply->expires_ns);
+    return reply->response
+               ? MHD_queue_response(connection, MHD_HTTP_OK, reply->response)
                : routes_answer_briefly(web, connection, MHD_HTTP_SERVICE_UNAVAILABLE, "Out of memory.\n");
 }
 
+static bool ask_readiness(struct routes *routes)
+{
+    CLEANUP(buffer_release) struct buffer nothing = { 0 };
+
+    if (kernel_now_ns() >= routes->readiness.expires_ns)
+        routes->readiness = upstream_ask(routes->upstream, CHANNEL_READINESS, 0, &nothing);
+    return routes->readiness.ok;
+}
+
 enum MHD_Result routes_answer(struct routes *routes, const struct web_config *web,
-                              struct MHD_Connection *connection, const char *method, const char *path)
+                              struct MHD_Connection *connection, const char *method, const char *path,
+                              bool trusted)
 {
     const char *accept = request_header(connection, MHD_HTTP_HEADER_ACCEPT);
+    const uint64_t version = routes->upstream->board->answers_version;
+
+    if (version != routes->answers_version)
+        routes_forget_replies(routes);
+    routes->answers_version = version;
 
     if (strcmp(method, MHD_HTTP_METHOD_GET) != 0 && strcmp(method, MHD_HTTP_METHOD_HEAD) != 0)
         return routes_answer_briefly(web, connection, MHD_HTTP_METHOD_NOT_ALLOWED,
                                      "Only GET and HEAD are served.\n");
     if (strcmp(path, "/metrics") == 0)
         return answer_page(routes, web, connection,
-                           header_prefers_openmetrics(accept) ? PAGE_OPENMETRICS : PAGE_PROMETHEUS);
+                           header_prefers_openmetrics(accept) ? PAGE_OPENMETRICS : PAGE_PROMETHEUS, trusted);
     if (strcmp(path, "/") == 0)
         return answer_page(routes, web, connection,
-                           header_prefers_html(accept) ? PAGE_STATUS_HTML : PAGE_STATUS_TEXT);
-    if (strcmp(path, "/-/healthy") == 0)
+                           header_prefers_html(accept) ? PAGE_STATUS_HTML : PAGE_STATUS_TEXT, trusted);
+    if (strcmp(path, "/-/healthy") == 0) {
+        (void)ask_readiness(routes); /* any answer shows that the counting process is at work too */
         return routes_answer_briefly(web, connection, MHD_HTTP_OK, "Healthy.\n");
+    }
     if (strcmp(path, "/-/ready") != 0)
         return routes_answer_briefly(web, connection, MHD_HTTP_NOT_FOUND, "Not found. Try /metrics or /.\n");
-    return routes->source.ready(routes->source.context)
+    return ask_readiness(routes)
                ? routes_answer_briefly(web, connection, MHD_HTTP_OK, "Ready.\n")
                : routes_answer_briefly(web, connection, MHD_HTTP_SERVICE_UNAVAILABLE, "Starting.\n");
 }

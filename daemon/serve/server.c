@@ -1,13 +1,19 @@
 /* server.c: joins libmicrohttpd and the listening sockets to the event loop. */
+#include "server.h"
+
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/param.h>
 
-#include "clients.h"
-#include "listener.h"
-#include "pmustatd/base/log.h"
+#include "requests.h"
+#include "server_settings.h"
 
-/* The limit on a request's line and headers together. */
-enum { CONNECTION_MEMORY = 32 * 1024 };
+/* Room for the largest request, libmicrohttpd's copy of its cookies, its note of each field, and the largest
+ * headers of a reply. */
+enum { CONNECTION_MEMORY = 2 * REQUEST_MAX_BYTES + 64 * REQUEST_MAX_FIELDS + WEB_MAX_HEADER_BYTES + 1024 };
+/* The standard streams, the channel, netlink, /proc/net, and those of the loop and of libmicrohttpd. */
+enum { OWN_FDS = 16 };
+enum { LOGGED_HANDSHAKES = 5, LOGGED_HANDSHAKE_INTERVAL_SECONDS = 10 };
 enum { ACCEPT_PAUSE_US = 10 * 1000 };
 
 static void enable_listeners(const struct server *server, int enabled)
@@ -16,12 +22,15 @@ static void enable_listeners(const struct server *server, int enabled)
         (void)sd_event_source_set_enabled(server->listeners[i], enabled);
 }
 
-void server_run(struct server *server)
+/* Lets libmicrohttpd work, and sets the timer. Not from inside its callbacks. */
+static void server_run(struct server *server)
 {
     const uint64_t now_us = server_now_us(server);
     MHD_UNSIGNED_LONG_LONG timeout_ms = 0;
     uint64_t armed_us = 0;
 
+    upstream_show_life(server->upstream);
+    server_settings_follow(server);
     (void)MHD_run(server->http);
     const bool resumed = requests_check_passwords(server);
     uint64_t due_us = clients_enforce_deadlines(server);
@@ -62,6 +71,20 @@ static int on_timer(sd_event_source *source, uint64_t due_us, void *context)
     return 0;
 }
 
+static int on_first_bytes(sd_event_source *source, int fd, uint32_t events, void *context)
+{
+    struct client *client = context;
+    struct server *server = client->server;
+
+    (void)source;
+    (void)fd;
+    (void)events;
+    server_settings_follow(server);
+    client_hand_over(client);
+    server_run(server);
+    return 0;
+}
+
 static int on_connection(sd_event_source *source, int listen_fd, uint32_t events, void *context)
 {
     struct server *server = context;
@@ -73,7 +96,7 @@ static int on_connection(sd_event_source *source, int listen_fd, uint32_t events
     struct client *place = clients_make_room(server);
     int fd = place ? accept4(listen_fd, (struct sockaddr *)&peer, &length, SOCK_NONBLOCK | SOCK_CLOEXEC) : -1;
     if (fd >= 0) {
-        client_admit(place, server, fd, &peer, length);
+        client_admit(place, server, fd, &peer, length, on_first_bytes);
     } else if (!place || errno == EMFILE || errno == ENFILE || errno == ENOBUFS || errno == ENOMEM) {
         /* The socket stays readable, so the loop would spin. */
         enable_listeners(server, SD_EVENT_OFF);
@@ -107,107 +130,68 @@ static struct MHD_Daemon *start_http(struct server *server)
     /* clang-format on */
 }
 
-static int join_loop(struct server *server)
+static int join_loop(struct server *server, const int *listeners)
 {
     const int http_fd = MHD_get_daemon_info(server->http, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
 
-    int r = sd_event_add_io(server->loop, &server->http_events, http_fd, EPOLLIN, on_http_events, server);
+    int r = sd_event_add_io(server->loop, NULL, http_fd, EPOLLIN, on_http_events, server);
     if (r >= 0)
         r = sd_event_add_io(server->loop, &server->password_checked, server->passwords.done_fd, EPOLLIN,
                             on_http_events, server);
+    for (size_t i = 0; i < server->n_listeners && r >= 0; i++)
+        r = sd_event_add_io(server->loop, &server->listeners[i], listeners[i], EPOLLIN, on_connection,
+                            server);
     /* An accuracy of 0 would mean 250 ms. */
     if (r >= 0)
         r = sd_event_add_time(server->loop, &server->timer, CLOCK_MONOTONIC, UINT64_MAX, 1, on_timer, server);
     return r < 0 ? r : sd_event_source_set_enabled(server->timer, SD_EVENT_ON);
 }
 
-int server_new(sd_event *loop, struct server_source source, struct web_config *web, struct server **ret,
-               struct error *err)
+/* Were the fds to run out first, nobody would be displaced, and idle clients would lock out the rest. */
+static size_t clients_that_fit(uint64_t fd_limit, size_t n_listeners)
 {
-    CLEANUP(server_freep) struct server *server = calloc(1, sizeof(*server));
+    const uint64_t n_others = OWN_FDS + n_listeners + (CLIENT_PLACES - MAX_CLIENTS);
 
-    if (!server) {
-        web_config_free(web);
+    return fd_limit > n_others ? MIN(fd_limit - n_others, MAX_CLIENTS) : 1;
+}
+
+int server_new(struct upstream *upstream, struct peers *peers, const int *listeners, size_t n_listeners,
+               uint64_t fd_limit, struct server **ret, struct error *err)
+{
+    struct server *server = calloc(1, sizeof(*server));
+
+    if (!server)
         return error_oom(err);
-    }
-    server->loop = loop;
-    server->web = web;
-    routes_open(&server->routes, source);
-    int r = passwords_open(&server->passwords);
+    server->upstream = server->routes.upstream = upstream;
+    server->peers = peers;
+    server->n_listeners = n_listeners;
+    server->max_clients = clients_that_fit(fd_limit, n_listeners);
+    server->handshake_log =
+        (struct rate_limit){ .interval_ns = LOGGED_HANDSHAKE_INTERVAL_SECONDS * NS_PER_SEC,
+                             .burst = LOGGED_HANDSHAKES };
+    server_settings_follow(server);
+
+    int r = sd_event_new(&server->loop);
+    if (r >= 0)
+        r = passwords_open(&server->passwords);
     if (r >= 0 && !(server->http = start_http(server)))
         return error_set(err, -EIO, "cannot start libmicrohttpd%s",
                          server_uses_tls(server) ? " with TLS" : "");
-    if (r < 0 || (r = join_loop(server)) < 0)
-        return error_set(err, r, "cannot start the HTTP server: %s", strerror(-r));
-    *ret = TAKE_PTR(server);
+    if (r < 0 || (r = join_loop(server, listeners)) < 0)
+        return error_set(err, r, "cannot start its event loop: %s", strerror(-r));
+    *ret = server;
     return 0;
 }
 
-void server_free(struct server *server)
+int server_serve(struct server *server, struct error *err)
 {
-    if (!server)
-        return;
-    for (size_t i = 0; i < server->n_listeners; i++)
-        (void)sd_event_source_disable_unref(server->listeners[i]);
-    (void)sd_event_source_disable_unref(server->http_events);
-    (void)sd_event_source_disable_unref(server->password_checked);
-    (void)sd_event_source_disable_unref(server->timer);
-    for (size_t i = 0; i < CLIENT_PLACES; i++)
-        client_drop(&server->clients[i]);
-    if (server->http)
-        MHD_stop_daemon(server->http);
-    passwords_close(&server->passwords);
-    routes_close(&server->routes);
-    web_config_free(server->web);
-    arena_release(&server->arena);
-    free(server);
-}
+    for (;;) {
+        upstream_show_life(server->upstream);
+        const int r = sd_event_run(server->loop, CHANNEL_HEARTBEAT_NS / NS_PER_USEC);
 
-/* Takes over `fd`, which may be a negative errno. */
-static int serve_on(struct server *server, int fd, struct error *err)
-{
-    char name[LISTENER_NAME_SIZE];
-
-    if (fd < 0)
-        return fd;
-    sd_event_source **listener = ARENA_APPEND(&server->arena, server->listeners, server->n_listeners);
-    int r = listener ? sd_event_add_io(server->loop, listener, fd, EPOLLIN, on_connection, server) : -ENOMEM;
-    if (r < 0) {
-        (void)close(fd);
-        return error_set(err, r, "cannot watch a listening socket: %s", strerror(-r));
+        if (r < 0)
+            return error_set(err, r, "its event loop failed: %s", strerror(-r));
+        if (r == 0)
+            server_run(server);
     }
-    (void)sd_event_source_set_io_fd_own(*listener, true);
-    listener_name(fd, name);
-    log_info("listening on %s://%s/metrics", server_uses_tls(server) ? "https" : "http", name);
-    return 0;
-}
-
-int server_listen(struct server *server, const char *address, struct error *err)
-{
-    return serve_on(server, listener_open(address, err), err);
-}
-
-int server_adopt(struct server *server, int fd, struct error *err)
-{
-    return serve_on(server, listener_duplicate(fd, err), err);
-}
-
-int server_check_web_config(const struct server *server, const struct web_config *web, struct error *err)
-{
-    if (server_uses_tls(server) == (web->tls.credentials != NULL))
-        return 0;
-    return error_at(err, -EINVAL, (struct location){ .file = web->path },
-                    "turning TLS %s takes a restart and not a reload", web->tls.credentials ? "on" : "off");
-}
-
-void server_set_web_config(struct server *server, struct web_config *web)
-{
-    web_config_free(server->web);
-    server->web = web;
-    routes_forget_replies(&server->routes);
-    FOREACH(client, server->clients, CLIENT_PLACES) {
-        if (client->web && client->state == CLIENT_IDLE)
-            client_drop(client);
-    }
-    server_run(server);
 }

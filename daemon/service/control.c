@@ -1,31 +1,34 @@
-#include "pmustatd/service/control.h"
+#include "control.h"
 
 #include <string.h>
+#include <sys/param.h>
 #include <sys/queue.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 
+#include "control_socket.h"
+#include "pmustatd/base/descriptors.h"
 #include "pmustatd/base/log.h"
+#include "pmustatd/service/control_client.h"
 
-enum { MAX_CLIENTS = 1024, MAX_ACCEPTS = 200, ACCEPT_INTERVAL_USEC = 100000 };
+/* Strangers, who may only ask for metrics, displace each other and nobody else. */
+enum { MAX_CLIENTS = 1024, MAX_STRANGERS = 16 };
 
 struct control_connection {
     LIST_ENTRY(control_connection) link;
     struct control *control;
-    sd_event_source *source;
-    int fd;
+    sd_event_source *source;  /* owns the socket */
+    sd_event_source *command; /* owns the pidfd with which a pause ends; or NULL */
     struct ucred peer;
-    bool holds_pause;
+    bool is_stranger, holds_pause;
+    struct shared_text *metrics; /* while they are being sent */
+    size_t n_sent;
 };
 
 struct control {
     struct control_actions actions;
     gid_t group;
-    struct sockaddr_un address;
-    ino_t inode; /* of the file that we made; 0 before that */
-    int fd;
-    sd_event_source *source;
-    LIST_HEAD(, control_connection) clients;
+    struct control_socket file;
+    LIST_HEAD(, control_connection) clients; /* the newest first */
     size_t n_clients, n_holders;
 };
 
@@ -39,7 +42,7 @@ static bool is_member(int fd, const struct ucred *peer, gid_t group)
 {
     socklen_t size = 0;
 
-    if (group == CONTROL_NO_GROUP)
+    if (group == (gid_t)-1)
         return false;
     if (peer->gid == group)
         return true;
@@ -64,7 +67,8 @@ static void client_free(struct control_connection *client)
     LIST_REMOVE(client, link);
     client->control->n_clients--;
     (void)sd_event_source_disable_unref(client->source);
-    (void)close(client->fd);
+    (void)sd_event_source_disable_unref(client->command);
+    (void)shared_text_unref(client->metrics);
     free(client);
 }
 
@@ -76,7 +80,6 @@ static void hold_pause(struct control_connection *client)
     client->holds_pause = true;
     if (control->n_holders++ == 0)
         control->actions.set_paused(control->actions.context, true);
-    answer(client->fd, CONTROL_OK);
 }
 
 static void release_pause(const struct control_connection *client)
@@ -88,62 +91,147 @@ static void release_pause(const struct control_connection *client)
         control->actions.set_paused(control->actions.context, false);
 }
 
-static void reload(const struct control_connection *client)
+static void reload(const struct control_connection *client, int fd)
 {
     const struct control_actions *actions = &client->control->actions;
     struct error err;
 
     if (!is_owner(&client->peer))
-        answer(client->fd, "permission denied: only root and the daemon's user may reload");
+        answer(fd, "permission denied: only root and the daemon's user may reload");
     else
-        answer(client->fd, actions->reload(actions->context, &err) < 0 ? err.message : CONTROL_OK);
+        answer(fd, actions->reload(actions->context, &err) < 0 ? err.message : CONTROL_OK);
 }
 
-static int on_request(sd_event_source *source, int fd, uint32_t events, void *context)
+/* Here and below, true means that the connection goes on. */
+static bool start_metrics(struct control_connection *client, int fd)
 {
-    struct control_connection *client = context;
+    const struct control_actions *actions = &client->control->actions;
+    struct control_metrics_head head;
+
+    memset(&head, 0, sizeof(head)); /* its padding is sent too */
+    head.fresh = !client->is_stranger || trusted_users_include(actions->trusted_users, client->peer.uid);
+    client->metrics = actions->metrics(actions->context, head.fresh);
+    answer(fd, client->metrics ? CONTROL_OK : "the daemon is out of memory");
+    if (!client->metrics)
+        return false;
+    head.length = client->metrics->buffer.length;
+    return send(fd, &head, sizeof(head), MSG_NOSIGNAL) > 0 &&
+           sd_event_source_set_io_events(client->source, EPOLLOUT) >= 0;
+}
+
+static bool send_metrics(struct control_connection *client, int fd)
+{
+    const struct buffer *text = &client->metrics->buffer;
+    const ssize_t n = send(fd, text->data + client->n_sent,
+                           MIN(text->length - client->n_sent, CONTROL_PACKET_BYTES), MSG_NOSIGNAL);
+
+    if (n < 0)
+        return errno == EAGAIN;
+    client->n_sent += (size_t)n;
+    return client->n_sent < text->length;
+}
+
+static bool serve_request(struct control_connection *client, int fd, uint32_t events)
+{
     char request[32] = "";
 
-    (void)source;
-    ssize_t length = recv(fd, request, sizeof(request) - 1, 0);
-    if (length < 0 && errno == EAGAIN)
-        return 0;
-
-    if (client->holds_pause) {
-        release_pause(client);
+    if (recv(fd, request, sizeof(request) - 1, 0) < 0 && errno == EAGAIN)
+        return true;
+    if (strcmp(request, CONTROL_METRICS) == 0)
+        return start_metrics(client, fd);
+    if (client->is_stranger) {
+        answer(fd, "permission denied: the daemon obeys only root, its own user and its --control.group");
     } else if (strcmp(request, CONTROL_PAUSE) == 0 && !(events & EPOLLHUP)) {
         hold_pause(client);
-        return 0;
+        answer(fd, CONTROL_OK);
+        return true;
     } else if (strcmp(request, CONTROL_RELOAD) == 0) {
-        reload(client);
+        reload(client, fd);
     } else {
         answer(fd, "the daemon does not know this request; restart it if it was upgraded");
     }
-    client_free(client);
+    return false;
+}
+
+static int on_exit_of_command(sd_event_source *source, int fd, uint32_t events, void *context)
+{
+    (void)source;
+    (void)fd;
+    (void)events;
+    release_pause(context);
+    client_free(context);
     return 0;
+}
+
+/* The socket stays open meanwhile, since its closing tells the holder that the daemon has gone. */
+static bool follow_pause(struct control_connection *client, int fd)
+{
+    CLEANUP(closep) int pidfd = -1;
+    char request[32] = "";
+    size_t n_fds = 1;
+
+    if (descriptors_receive(fd, request, sizeof(request) - 1, 0, &pidfd, &n_fds) == -EAGAIN)
+        return true;
+    if (strcmp(request, CONTROL_UNTIL_EXIT) != 0 || n_fds == 0 ||
+        sd_event_add_io(client->control->file.loop, &client->command, pidfd, EPOLLIN, on_exit_of_command,
+                        client) < 0) {
+        release_pause(client);
+        return false;
+    }
+    (void)sd_event_source_set_io_fd_own(client->command, true);
+    (void)take_fd(&pidfd);
+    (void)sd_event_source_set_enabled(client->source, SD_EVENT_OFF);
+    return true;
+}
+
+static int on_client(sd_event_source *source, int fd, uint32_t events, void *context)
+{
+    struct control_connection *client = context;
+
+    (void)source;
+    const bool goes_on = client->metrics       ? send_metrics(client, fd)
+                         : client->holds_pause ? follow_pause(client, fd)
+                                               : serve_request(client, fd, events);
+    if (!goes_on)
+        client_free(client);
+    return 0;
+}
+
+static void make_room_for_stranger(struct control *control)
+{
+    size_t n_strangers = 0;
+
+    for (struct control_connection *each = LIST_FIRST(&control->clients); each;
+         each = LIST_NEXT(each, link)) {
+        if (each->is_stranger && ++n_strangers == MAX_STRANGERS) {
+            client_free(each);
+            return;
+        }
+    }
 }
 
 /* Takes over `fd` and returns NULL, or returns the reason for a refusal. */
 static const char *admit(struct control *control, int fd)
 {
     struct ucred peer;
-    socklen_t size = sizeof(peer);
 
-    if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) < 0 ||
-        !(is_owner(&peer) || is_member(fd, &peer, control->group)))
-        return "permission denied: the daemon obeys only root, its own user and its --control.group";
+    if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof(peer) }) < 0)
+        return "permission denied: the daemon cannot tell who you are";
+    const bool is_stranger = !is_owner(&peer) && !is_member(fd, &peer, control->group);
+    if (is_stranger)
+        make_room_for_stranger(control);
     if (control->n_clients == MAX_CLIENTS)
         return "the daemon has reached its limit of 1024 control connections";
 
     struct control_connection *client = calloc(1, sizeof(*client));
-    if (!client || sd_event_add_io(sd_event_source_get_event(control->source), &client->source, fd, EPOLLIN,
-                                   on_request, client) < 0) {
+    if (!client || sd_event_add_io(control->file.loop, &client->source, fd, EPOLLIN, on_client, client) < 0) {
         free(client);
         return "the daemon is out of memory";
     }
+    (void)sd_event_source_set_io_fd_own(client->source, true);
     client->control = control;
-    client->fd = fd;
     client->peer = peer;
+    client->is_stranger = is_stranger;
     LIST_INSERT_HEAD(&control->clients, client, link);
     control->n_clients++;
     return NULL;
@@ -164,47 +252,6 @@ static int on_connection(sd_event_source *source, int listener, uint32_t events,
     return 0;
 }
 
-static int remove_dead_socket(const struct sockaddr_un *address, struct error *err)
-{
-    const char *path = address->sun_path;
-    struct stat status;
-
-    if (lstat(path, &status) < 0)
-        return 0;
-    if (!S_ISSOCK(status.st_mode))
-        return error_set(err, -EEXIST, "cannot make the control socket %s: another kind of file is there",
-                         path);
-    CLEANUP(closep) int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (connect(fd, (const struct sockaddr *)address, sizeof(*address)) == 0 || errno != ECONNREFUSED)
-        return error_set(err, -EADDRINUSE, "cannot make the control socket %s: another process is using it",
-                         path);
-    (void)unlink(path);
-    return 0;
-}
-
-static int start_listening(struct control *control, sd_event *loop)
-{
-    struct stat status;
-
-    control->fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (control->fd < 0)
-        return -errno;
-    /* Anyone may connect, and admit() decides: a dynamic user could not give the file to a group. */
-    mode_t mask = umask(0111);
-    int r = bind(control->fd, (const struct sockaddr *)&control->address, sizeof(control->address));
-    (void)umask(mask);
-    if (r < 0 || lstat(control->address.sun_path, &status) < 0)
-        return -errno;
-    control->inode = status.st_ino;
-    if (listen(control->fd, SOMAXCONN) < 0)
-        return -errno;
-    r = sd_event_add_io(loop, &control->source, control->fd, EPOLLIN, on_connection, control);
-    if (r < 0)
-        return r;
-    /* Neither a flood of strangers nor an accept() that fails for lack of fds may make the loop spin. */
-    return sd_event_source_set_ratelimit(control->source, ACCEPT_INTERVAL_USEC, MAX_ACCEPTS);
-}
-
 int control_new(sd_event *loop, const char *path, gid_t group, struct control_actions actions,
                 struct control **ret, struct error *err)
 {
@@ -212,35 +259,25 @@ int control_new(sd_event *loop, const char *path, gid_t group, struct control_ac
 
     if (!control)
         return error_oom(err);
-    *control = (struct control){ .actions = actions, .group = group, .fd = -1 };
-
-    int r = control_address(path, &control->address, err);
+    *control =
+        (struct control){ .actions = actions,
+                          .group = group,
+                          .file = { .loop = loop, .on_connection = on_connection, .context = control } };
+    int r = control_socket_open(&control->file, path, err);
     if (r < 0)
         return r;
-    r = remove_dead_socket(&control->address, err);
-    if (r < 0)
-        return r;
-    r = start_listening(control, loop);
-    if (r < 0)
-        return error_set(err, r, "cannot make the control socket %s: %s", path, strerror(-r));
     *ret = TAKE_PTR(control);
     return 0;
 }
 
 void control_free(struct control *control)
 {
-    struct stat status;
-
     if (!control)
         return;
-    /* The path may by now belong to a daemon that was started after our file was removed. */
-    if (lstat(control->address.sun_path, &status) == 0 && status.st_ino == control->inode)
-        (void)unlink(control->address.sun_path);
+    control_socket_close(&control->file);
     for (struct control_connection *client = LIST_FIRST(&control->clients), *next; client; client = next) {
         next = LIST_NEXT(client, link);
         client_free(client);
     }
-    (void)sd_event_source_disable_unref(control->source);
-    closep(&control->fd);
     free(control);
 }

@@ -1,7 +1,10 @@
+#include "pmustatd/service/control_client.h"
+
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 
-#include "pmustatd/service/control.h"
+#include "pmustatd/base/descriptors.h"
 
 enum { PATIENCE_SECONDS = 60 };
 
@@ -61,4 +64,32 @@ int control_request(const char *path, const char *request, struct error *err)
         return cannot_reach(path, errno, err);
     r = await_ok(fd, path, err);
     return r < 0 ? r : take_fd(&fd);
+}
+
+int control_pause_until_exit(int connection, pid_t pid)
+{
+    CLEANUP(closep) int pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
+
+    return pidfd < 0 ? -errno : descriptors_send(connection, CONTROL_UNTIL_EXIT, &pidfd, 1);
+}
+
+int control_fetch_metrics(const char *path, struct buffer *out, bool *ret_fresh, struct error *err)
+{
+    CLEANUP(closep) int fd = control_request(path, CONTROL_METRICS, err);
+    struct control_metrics_head head = { 0 };
+    char packet[CONTROL_PACKET_BYTES];
+
+    if (fd < 0)
+        return fd;
+    ssize_t length = TEMP_FAILURE_RETRY(recv(fd, &head, sizeof(head), 0));
+    for (size_t done = 0; length > 0 && done < head.length; done += (size_t)length) {
+        length = TEMP_FAILURE_RETRY(recv(fd, packet, sizeof(packet), 0));
+        buffer_append(out, packet, length > 0 ? (size_t)length : 0);
+    }
+    if (length <= 0)
+        return cannot_reach(path, length < 0 ? errno : ECONNRESET, err);
+    if (out->failed)
+        return error_oom(err);
+    *ret_fresh = head.fresh;
+    return 0;
 }

@@ -3,35 +3,29 @@
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <string.h>
-#include <sys/syscall.h>
 
 #include "pmustatd/base/log.h"
 #include "pmustatd/host/kernel.h"
 #include "pmustatd/host/topology.h"
 
-struct capabilities {
-    struct __user_cap_data_struct words[_LINUX_CAPABILITY_U32S_3];
-};
+DEFINE_CLEANUP(cap_t, cap_free);
 
-static struct capabilities get_capabilities(void)
+bool privileges_have(cap_value_t capability)
 {
-    struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
-    struct capabilities capabilities = { 0 };
+    CLEANUP(cap_freep) cap_t capabilities = cap_get_proc();
+    cap_flag_value_t value = CAP_CLEAR;
 
-    (void)syscall(SYS_capget, &header, capabilities.words);
-    return capabilities;
+    (void)cap_get_flag(capabilities, capability, CAP_EFFECTIVE, &value);
+    return value == CAP_SET;
 }
 
-static int set_capabilities(const struct capabilities *capabilities)
+static int set_sys_admin(cap_flag_t set, cap_flag_value_t value)
 {
-    struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+    CLEANUP(cap_freep) cap_t capabilities = cap_get_proc();
 
-    return syscall(SYS_capset, &header, capabilities->words) < 0 ? -errno : 0;
-}
-
-bool privileges_have(unsigned capability)
-{
-    return get_capabilities().words[capability / 32].effective >> (capability % 32) & 1;
+    if (cap_set_flag(capabilities, set, 1, (cap_value_t[]){ CAP_SYS_ADMIN }, value) < 0)
+        return -errno;
+    return cap_set_proc(capabilities) < 0 ? -errno : 0;
 }
 
 struct cpulist privileges_trial_cpus(const struct config *config)
@@ -64,25 +58,20 @@ void privileges_drop_sys_admin(const struct config *config)
         return;
 
     const struct cpulist cpus = privileges_trial_cpus(config);
-    const struct capabilities before = get_capabilities();
-    struct capabilities after = before;
-    struct __user_cap_data_struct *word = &after.words[CAP_TO_INDEX(CAP_SYS_ADMIN)];
-    const uint32_t others = ~(uint32_t)CAP_TO_MASK(CAP_SYS_ADMIN);
 
     /* What a paranoid level demands depends on the distribution's patches, so try instead of reading it.
      * The capability stays permitted during the trial, which lets us take it back. */
-    word->effective &= others;
-    int r = set_capabilities(&after);
+    int r = set_sys_admin(CAP_EFFECTIVE, CAP_CLEAR);
     if (r == 0 && privileges_try_counting(cpulist_next(&cpus, -1)) == -EACCES) {
-        (void)set_capabilities(&before);
+        (void)set_sys_admin(CAP_EFFECTIVE, CAP_SET);
         log_info("keeping CAP_SYS_ADMIN, since CAP_PERFMON alone may not count here; see pmustatd doctor");
         return;
     }
 
-    word->permitted &= others; /* which clears it from the ambient set too */
-    word->inheritable &= others;
     if (r == 0)
-        r = set_capabilities(&after);
+        r = set_sys_admin(CAP_INHERITABLE, CAP_CLEAR); /* which clears it from the ambient set too */
+    if (r == 0)
+        r = set_sys_admin(CAP_PERMITTED, CAP_CLEAR);
     if (r < 0)
         log_warn("cannot drop CAP_SYS_ADMIN: %s", strerror(-r));
     else

@@ -3,20 +3,21 @@
 #include <malloc.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
-#include <systemd/sd-daemon.h>
 
+#include "control.h"
 #include "notifier.h"
 #include "pmustatd/base/log.h"
-#include "pmustatd/base/units.h"
 #include "pmustatd/count/monitor.h"
 #include "pmustatd/host/kernel.h"
-#include "pmustatd/serve/server.h"
-#include "pmustatd/service/control.h"
+#include "pmustatd/service/control_client.h"
 #include "pmustatd/service/privileges.h"
+#include "ports.h"
+#include "supervisor.h"
 
-/* The status line takes a snapshot. It shares those of scrapes, and asks for its own only this often. */
-#define STATUS_INTERVAL_NS (60 * NS_PER_SEC)
+/* monitor_snapshot() gives the same one again for this long, or for a slice if that is shorter. */
+#define SNAPSHOT_LIFETIME_NS (100 * NS_PER_MSEC)
 
 static const int handled_signals[] = { SIGHUP, SIGINT, SIGTERM };
 
@@ -24,59 +25,67 @@ struct service {
     const struct service_options *options;
     sd_event *loop;
     struct monitor *monitor;
-    struct server *server;
+    struct offer offer;
+    struct supervisor *supervisor;
     struct control *control; /* NULL if the default socket could not be made */
     struct notifier notifier;
-    uint64_t status_due_ns;
-    bool listens_by_config, reload_failed, stopping;
+    struct process_meter meter;
+    bool listens_by_config, reload_failed, announced, has_been_ready, stopping;
 };
 
 static void service_release(struct service *service)
 {
     /* The counters go first, so that whoever finds the control socket gone finds them free. */
     monitor_free(service->monitor);
-    server_free(service->server);
+    supervisor_free(service->supervisor);
     control_free(service->control);
+    publisher_release(&service->offer.publisher);
+    web_config_free(service->offer.web);
+    trusted_users_release(&service->offer.trusted_users);
+    process_meter_close(&service->meter);
     (void)sd_event_unref(service->loop);
 }
 
-static const struct snapshot *take_snapshot(void *context)
+static const struct snapshot *take_snapshot(void *context, uint64_t *ret_lifetime_ns)
 {
     struct service *service = context;
     const struct snapshot *snapshot = monitor_snapshot(service->monitor);
 
+    *ret_lifetime_ns = MIN(monitor_config(service->monitor)->slice_ns, SNAPSHOT_LIFETIME_NS);
     if (snapshot)
         notifier_show_status(&service->notifier, snapshot, service->reload_failed);
     return snapshot;
 }
 
-static bool is_ready(void *context)
+static struct daemon_facts gather_facts(void *context)
 {
-    const struct service *service = context;
-    return monitor_ready(service->monitor);
+    struct service *service = context;
+    struct daemon_facts facts = {
+        .last_reload_successful = !service->reload_failed,
+        .usage = process_meter_read(&service->meter),
+        .n_dropped_log_lines = log_n_dropped(),
+    };
+
+    supervisor_add_facts(service->supervisor, &facts);
+    return facts;
 }
 
-static bool last_reload_successful(void *context)
+/* Makes a change of state show at once, to trusted clients and in systemd's status line. */
+static void show_change(struct service *service)
 {
-    const struct service *service = context;
-    return !service->reload_failed;
-}
-
-static void refresh_status(struct service *service)
-{
-    if (!service->notifier.enabled)
-        return;
-    (void)take_snapshot(service);
-    service->status_due_ns =
-        kernel_now_ns() + (monitor_ready(service->monitor) ? STATUS_INTERVAL_NS : NS_PER_SEC);
+    if (service->notifier.enabled)
+        (void)publisher_snapshot(&service->offer.publisher);
+    service->offer.ready = monitor_ready(service->monitor);
+    supervisor_answers_changed(service->supervisor);
 }
 
 static void announce_ready(struct service *service)
 {
     /* A vendor catalog can take tens of megabytes to parse, which glibc would keep. */
     (void)malloc_trim(0);
-    refresh_status(service);
+    show_change(service);
     notifier_ready();
+    service->announced = true;
 }
 
 static void set_paused(void *context, bool paused)
@@ -87,7 +96,23 @@ static void set_paused(void *context, bool paused)
         monitor_pause(service->monitor);
     else
         monitor_resume(service->monitor);
-    refresh_status(service);
+    show_change(service);
+}
+
+static struct shared_text *metrics_page(void *context, bool fresh)
+{
+    struct service *service = context;
+
+    return publisher_page(&service->offer.publisher, PAGE_PROMETHEUS, fresh, &(uint64_t){ 0 });
+}
+
+static int find_trusted_users(const struct service_options *options, struct trusted_users *users,
+                              struct error *err)
+{
+    trusted_users_add_defaults(users);
+    if (options->control_group != CONTROL_NO_GROUP)
+        trusted_users_add_group(users, options->control_group);
+    return users->ranges.failed ? error_oom(err) : 0;
 }
 
 /* Each output is set as soon as it is loaded, so the caller frees both even after a failure. */
@@ -99,47 +124,45 @@ static int load_files(const struct service_options *options, struct config **con
     return r < 0 || !options->web_config_file ? r : web_config_load(options->web_config_file, web, err);
 }
 
-static const struct config_text *address_missing_from(const struct config *config, const struct config *other)
+/* `cp` and editors empty a file before they write it. The defaults would then end most series. */
+static int check_not_emptied(const struct config *running, const struct config *next, struct error *err)
 {
-    for (size_t i = 0; i < config->n_listen; i++) {
-        bool found = false;
-
-        for (size_t j = 0; j < other->n_listen && !found; j++)
-            found = strcmp(config->listen[i].text, other->listen[j].text) == 0;
-        if (!found)
-            return &config->listen[i];
-    }
-    return NULL;
-}
-
-/* A reload that succeeded and left an address open that the file no longer names would be a trap. */
-static int check_same_addresses(const struct config *running, const struct config *next, struct error *err)
-{
-    const struct config_text *added = address_missing_from(next, running);
-    const struct config_text *removed = address_missing_from(running, next);
-
-    if (!added && !removed)
+    if (running->is_empty || !next->is_empty)
         return 0;
-    return error_at(err, -EINVAL, added ? added->where : (struct location){ .file = next->path },
-                    "'listen' %s %s, which takes a restart and not a reload", added ? "gains" : "loses",
-                    added ? added->text : removed->text);
+    return error_at(err, -EINVAL, (struct location){ .file = running->path },
+                    "the file %s; reload once it is written, or write {} in it for the defaults",
+                    next->path ? "has become empty" : "is gone");
 }
 
 static int apply_files(struct service *service, struct error *err)
 {
+    const struct config *running = monitor_config(service->monitor);
+    struct offer *offer = &service->offer;
     CLEANUP(config_freep) struct config *config = NULL;
     CLEANUP(web_config_freep) struct web_config *web = NULL;
+    CLEANUP(trusted_users_release) struct trusted_users users = { 0 };
 
     int r = load_files(service->options, &config, &web, err);
+    if (r >= 0)
+        r = check_not_emptied(running, config, err);
     if (r >= 0 && service->listens_by_config)
-        r = check_same_addresses(monitor_config(service->monitor), config, err);
+        r = ports_check_same_addresses(running, config, err);
     if (r >= 0 && web)
-        r = server_check_web_config(service->server, web, err);
+        r = web_config_check_change(offer->web, web, err);
+    if (r >= 0)
+        r = find_trusted_users(service->options, &users, err);
     if (r >= 0)
         r = monitor_reload(service->monitor, TAKE_PTR(config), err);
-    if (r >= 0 && web)
-        server_set_web_config(service->server, TAKE_PTR(web));
-    return r;
+    if (r < 0)
+        return r;
+
+    web_config_free(offer->web);
+    offer->web = TAKE_PTR(web);
+    trusted_users_release(&offer->trusted_users);
+    offer->trusted_users = users;
+    users = (struct trusted_users){ 0 };
+    supervisor_settings_changed(service->supervisor);
+    return 0;
 }
 
 static int reload(void *context, struct error *err)
@@ -188,47 +211,11 @@ static int open_loop(struct service *service, struct error *err)
     return r < 0 ? error_set(err, r, "cannot set up the event loop: %s", strerror(-r)) : 0;
 }
 
-static int adopt_sockets(struct service *service, int n_sockets, struct error *err)
-{
-    if (service->options->n_listen > 0)
-        log_warn("--web.listen-address is not used, since systemd has passed sockets");
-    for (int fd = SD_LISTEN_FDS_START; fd < SD_LISTEN_FDS_START + n_sockets; fd++) {
-        if (sd_is_socket(fd, AF_UNSPEC, SOCK_STREAM, 1) <= 0)
-            return error_set(err, -EINVAL,
-                             "fd %d from systemd is not a listening stream socket; "
-                             "the socket unit needs ListenStream= and Accept=no",
-                             fd);
-        int r = server_adopt(service->server, fd, err);
-        if (r < 0)
-            return r;
-        (void)close(fd);
-    }
-    return 0;
-}
-
-static int start_listening(struct service *service, struct error *err)
-{
-    const struct service_options *options = service->options;
-    const struct config *config = monitor_config(service->monitor);
-
-    int r = sd_listen_fds(0);
-    if (r < 0)
-        return error_set(err, r, "cannot take the sockets that LISTEN_FDS names: %s", strerror(-r));
-    if (r > 0)
-        return adopt_sockets(service, r, err);
-
-    service->listens_by_config = options->n_listen == 0;
-    size_t n = service->listens_by_config ? config->n_listen : options->n_listen;
-    for (size_t i = 0; i < n && r >= 0; i++)
-        r = server_listen(service->server,
-                          service->listens_by_config ? config->listen[i].text : options->listen[i], err);
-    return r;
-}
-
 static int open_control(struct service *service, struct error *err)
 {
     const struct service_options *options = service->options;
-    const struct control_actions actions = { service, set_paused, reload };
+    const struct control_actions actions = { service, set_paused, reload, metrics_page,
+                                             &service->offer.trusted_users };
     const char *path = options->control_socket ? options->control_socket : CONTROL_DEFAULT_PATH;
 
     if (!options->control_socket && mkdir(CONTROL_DEFAULT_DIRECTORY, 0755) == 0)
@@ -242,13 +229,16 @@ static int open_control(struct service *service, struct error *err)
 
 static int start(struct service *service, struct error *err)
 {
-    const struct server_source source = { service, take_snapshot, is_ready, last_reload_successful };
+    const struct service_options *options = service->options;
+    struct offer *offer = &service->offer;
     CLEANUP(config_freep) struct config *config = NULL;
-    CLEANUP(web_config_freep) struct web_config *web = NULL;
+    CLEANUP(ports_close) struct ports ports = { 0 };
 
     int r = open_loop(service, err);
     if (r >= 0)
-        r = load_files(service->options, &config, &web, err);
+        r = load_files(options, &config, &offer->web, err);
+    if (r >= 0)
+        r = find_trusted_users(options, &offer->trusted_users, err);
     if (r < 0)
         return r;
 
@@ -258,31 +248,36 @@ static int start(struct service *service, struct error *err)
 
     r = monitor_new(TAKE_PTR(config), &service->monitor, err);
     if (r >= 0)
-        r = server_new(service->loop, source, TAKE_PTR(web), &service->server, err);
-    if (r >= 0)
-        r = start_listening(service, err);
+        r = ports_open(&ports, options->listen, options->n_listen, monitor_config(service->monitor), err);
     if (r >= 0)
         r = open_control(service, err);
-    return r;
+    if (r >= 0)
+        r = supervisor_new(service->loop, offer, ports.fds, ports.n, &service->supervisor, err);
+    if (r < 0)
+        return r;
+    service->listens_by_config = ports.by_config;
+    ports_log(&ports, offer->web && offer->web->tls.credentials);
+    return 0;
 }
 
-/* Returns how long the loop may sleep. */
-static uint64_t tick_if_due(struct service *service)
+/* Returns when it is due again. */
+static uint64_t count_and_publish(struct service *service)
 {
-    uint64_t now_ns = kernel_now_ns(), deadline_ns = monitor_deadline_ns(service->monitor);
+    struct publisher *publisher = &service->offer.publisher;
+    const uint64_t now_ns = kernel_now_ns(), deadline_ns = monitor_deadline_ns(service->monitor);
 
-    if (now_ns < deadline_ns)
-        return deadline_ns - now_ns;
-
-    monitor_tick(service->monitor);
-    if (monitor_deadline_ns(service->monitor) > deadline_ns)
-        notifier_feed_watchdog(&service->notifier, now_ns);
-    if (now_ns >= service->status_due_ns)
-        refresh_status(service);
-
-    now_ns = kernel_now_ns();
-    deadline_ns = monitor_deadline_ns(service->monitor);
-    return now_ns < deadline_ns ? deadline_ns - now_ns : 0;
+    if (now_ns >= deadline_ns) {
+        monitor_tick(service->monitor);
+        if (monitor_deadline_ns(service->monitor) > deadline_ns)
+            notifier_feed_watchdog(&service->notifier, now_ns);
+    }
+    if (monitor_ready(service->monitor) != service->offer.ready)
+        show_change(service);
+    /* Whoever has waited for /-/ready should not find only `starting`. */
+    if (now_ns >= publisher->renewal_due_ns || (service->offer.ready && !service->has_been_ready))
+        publisher_renew(publisher);
+    service->has_been_ready |= service->offer.ready;
+    return MIN(monitor_deadline_ns(service->monitor), publisher->renewal_due_ns);
 }
 
 /* The tick is the timeout of the wait, not a timer source. So a wake-up costs one system call where a
@@ -290,8 +285,19 @@ static uint64_t tick_if_due(struct service *service)
 static int run_loop(struct service *service, struct error *err)
 {
     while (!service->stopping) {
-        int r = sd_event_run(service->loop, (tick_if_due(service) + NS_PER_USEC - 1) / NS_PER_USEC);
+        const uint64_t counting_due_ns = count_and_publish(service);
+        uint64_t due_ns = 0;
 
+        int r = supervisor_tend(service->supervisor, &due_ns, err);
+        if (r < 0)
+            return r;
+        if (!service->announced && supervisor_has_served(service->supervisor)) {
+            announce_ready(service);
+            continue;
+        }
+        const uint64_t now_ns = kernel_now_ns();
+        due_ns = MAX(MIN(due_ns, counting_due_ns), now_ns);
+        r = sd_event_run(service->loop, (due_ns - now_ns + NS_PER_USEC - 1) / NS_PER_USEC);
         if (r < 0)
             return error_set(err, r, "the event loop failed: %s", strerror(-r));
         /* A source that exits on failure asks for this, and systemd then restarts us. */
@@ -306,13 +312,14 @@ int service_run(const struct service_options *options, struct error *err)
     CLEANUP(service_release)
     struct service service = {
         .options = options,
+        .offer.publisher.source = { &service, take_snapshot, gather_facts },
         .notifier = notifier_from_environment(),
     };
 
+    process_meter_open(&service.meter, getpid());
     int r = start(&service, err);
     if (r < 0)
         return r;
-    announce_ready(&service);
     r = run_loop(&service, err);
     notifier_stopping();
     return r;

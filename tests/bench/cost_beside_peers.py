@@ -9,7 +9,7 @@ from pathlib import Path
 
 from harness import Daemon, fetch, free_port, run, wait_for
 from harness.process import stop
-from harness.usage import resident_bytes
+from harness.usage import cpu_seconds, memory_bytes
 
 from .report import QUICK, print_table, spread
 
@@ -27,10 +27,6 @@ def tracepoints(count):
     paths = run(*WITH_TRACEFS, "find", "/sys/kernel/tracing/events", "-name", "id", status=None).stdout.split()
     names = sorted(":".join(Path(path).parts[-3:-1]) for path in paths)
     return [name for name in names if re.match(r"(ext4|jbd2|compaction|vmscan|oom):", name)][:count]
-
-
-def cpu_seconds(pid):
-    return sum(int(path.read_text().split()[0]) for path in Path(f"/proc/{pid}/task").glob("*/schedstat")) / 1e9
 
 
 class Peers(contextlib.ExitStack):
@@ -69,18 +65,18 @@ class Peers(contextlib.ExitStack):
             time.sleep(pause)
 
     def cpu_per_second(self):
-        before = {name: cpu_seconds(process.pid) for name, process in self.processes.items()}
+        before = {name: cpu_seconds(process) for name, process in self.processes.items()}
         for _ in range(SECONDS):
             self.scrape(0.5)  # apart, so that neither finds the CPUs woken by the other
         assert self.processes["perf"].poll() is None
-        return {name: (cpu_seconds(process.pid) - before[name]) / SECONDS for name, process in self.processes.items()}
+        return {name: (cpu_seconds(process) - before[name]) / SECONDS for name, process in self.processes.items()}
 
     def scrapes_per_cpu_second(self, name):
-        before = cpu_seconds(self.processes[name].pid)
+        before = cpu_seconds(self.processes[name])
         report = run("wrk", "-t1", "-c32", f"-d{LOAD_SECONDS}s", "-H", "Accept-Encoding: gzip",
                      f"http://127.0.0.1:{self.ports[name]}/metrics").stdout
         assert "Non-2xx" not in report
-        return int(re.search(r"(\d+) requests in", report)[1]) / (cpu_seconds(self.processes[name].pid) - before)
+        return int(re.search(r"(\d+) requests in", report)[1]) / (cpu_seconds(self.processes[name]) - before)
 
 
 def measure(events):
@@ -95,8 +91,8 @@ def measure(events):
             return
         for _ in range(20 if QUICK else 1000):
             peers.scrape()
-        ours, theirs = (resident_bytes(peers.processes[name]) / 2**20 for name in peers.ports)
-        yield ["RSS after 1,000 scrapes, MiB", f"{ours:.1f}", f"{theirs:.1f}", "", f"{ours / theirs:.2f} of theirs"]
+        ours, theirs = (memory_bytes(peers.processes[name], "Pss") / 2**20 for name in peers.ports)
+        yield ["PSS after 1,000 scrapes, MiB", f"{ours:.1f}", f"{theirs:.1f}", "", f"{ours / theirs:.2f} of theirs"]
         rounds = [[peers.scrapes_per_cpu_second(name) for name in peers.ports] for _ in range(ROUNDS)]
         yield ["scrapes per CPU-second under wrk", *(spread(values, ",.0f") for values in zip(*rounds)), "",
                spread([ours / theirs for ours, theirs in rounds], ".0f") + " times more"]

@@ -14,6 +14,7 @@ SCENARIO = """
     show() { systemctl show --value -p "$1" pmustatd.service; }
     is() { [ "$(show "$1")" = "$2" ]; }
     process_status() { cat "/proc/$(show MainPID)/status"; }
+    http_pid() { main=$(show MainPID) && cut -d ' ' -f 1 "/proc/$main/task/$main/children"; }
     as() { who=$1 && shift && /usr/bin/setpriv --reuid "$who" --regid "$who" --clear-groups "$@"; }
     install_deb() { /usr/bin/dpkg --force-confold --install pmustatd.deb; }
     journal() { journalctl --sync && journalctl -o cat "$@"; }
@@ -25,6 +26,11 @@ SCENARIO = """
     settled
     scrape started
     record started-process process_status
+    record http-process cat "/proc/$(http_pid)/status"
+    record ordinary as 4343 wget -q -O - http://127.0.0.1:$PORT/metrics
+    kill -KILL "$(http_pid)"
+    settled
+    scrape http-replaced
     record started-status show StatusText
     record score systemd-analyze security --threshold=20 pmustatd.service
 
@@ -42,6 +48,7 @@ SCENARIO = """
 
     record stranger as 4343 pmustatd pause -- true
     echo profilers:x:4242: >>/etc/group
+    echo member:x:4242:4242::/:/bin/sh >>/etc/passwd
     echo 'ARGS="--control.group profilers"' >/etc/default/pmustatd
     mkdir /etc/systemd/system/pmustatd.service.d
     printf '[Service]\\nWatchdogSec=8\\nRestartSec=0\\n' >/etc/systemd/system/pmustatd.service.d/quick.conf
@@ -140,6 +147,20 @@ def test_installing_starts_it_as_a_dynamic_user(seen):
 def test_sys_admin_is_kept_only_where_it_is_needed(seen):
     assert capabilities(seen.output("started-process")) == {CAP_PERFMON | CAP_SYS_ADMIN}
     assert capabilities(seen.output("activated-process")) == {CAP_PERFMON}
+
+
+def test_the_http_process_has_no_privilege_and_is_replaced(seen):
+    status = seen.output("http-process")
+    assert capabilities(status) == {0} and field(status, "NoNewPrivs") == "1"
+    assert int(field(status, "Seccomp_filters")) == int(field(seen.output("started-process"), "Seccomp_filters")) + 1
+    replaced = seen.scrape("http-replaced")
+    assert replaced.value("pmustatd_http_process_restarts_total") == 1
+    assert not replaced.fallen_since(seen.scrape("started"))
+    assert {"process_open_fds", "process_resident_memory_bytes"} <= set(replaced.types)
+
+
+def test_an_ordinary_user_gets_the_public_snapshot(seen):
+    assert re.search(r"^pmustatd_paused 0 \d{13}$", seen.output("ordinary"), re.MULTILINE)
 
 
 def test_reloads(seen):

@@ -11,6 +11,7 @@ from pathlib import Path
 from .metrics import Metrics
 from .paths import BINARY
 from .process import PATIENCE_SECONDS, show_on_failure, stop, wait_for
+from .usage import children
 
 Response = namedtuple("Response", "status headers body")
 
@@ -86,6 +87,11 @@ class Daemon:
     @property
     def log(self):
         return (self.directory / "log").read_text(errors="replace")
+
+    @property
+    def http_pid(self):
+        """Of the HTTP process. `pid` is the counting process's."""
+        return wait_for(lambda: children(self.pid), "the HTTP process")[-1]
 
     def wait_for_log(self, pattern, start=0):
         """Returns the first match of a regular expression in the log from offset `start` on."""

@@ -6,6 +6,7 @@ import json
 import signal
 import socket
 import struct
+import time
 
 import pytest
 from prometheus_client.openmetrics.parser import text_string_to_metric_families as parse_openmetrics
@@ -124,4 +125,65 @@ def test_stalled_clients_lock_nobody_out_and_are_dropped(start_daemon):
         daemon.scrape()
         assert n_fds + 100 < open_fds(daemon) <= n_fds + 144
         wait_for(are_gone, "the deadlines", interval=0.5)
+        daemon.scrape()
+
+
+def status_of(daemon, request_bytes):
+    with connect(daemon) as connection:
+        with contextlib.suppress(ConnectionError):
+            connection.sendall(request_bytes)
+        return int(connection.recv(12)[9:] or 0)
+
+
+@pytest.mark.parametrize("shape", [
+    b"GET /metrics?%s HTTP/1.1\r\nHost: x\r\n\r\n", b"GET /metrics HTTP/1.1\r\nHost: x\r\nX: %s\r\n\r\n",
+    b"GET /metrics HTTP/1.1\r\nHost: x\r\nCookie: " + b"a=b; " * 97 + b"c=%s\r\n\r\n",
+], ids=["URL", "header", "cookies"])
+def test_32_kib_are_served_and_any_more_is_refused_with_a_reply(start_daemon, tmp_path, shape):
+    def status(size):
+        return status_of(daemon, shape % (b"a" * (size - len(shape) + 2)))
+
+    largest_header = "a" * (16384 - len("Content-Security-Policy"))
+    (tmp_path / "web").write_text(f"http_server_config: {{headers: {{Content-Security-Policy: {largest_header}}}}}")
+    daemon = start_daemon(None, "--web.config.file", tmp_path / "web")
+    assert {status(size) for size in [*range(1000, 32768, 1000), 32767, 32768]} == {200}
+    assert {status(size) for size in range(32769, 100000, 97)} <= {414, 431}
+    assert daemon.scrape().value("pmustatd_http_process_restarts_total") == 0
+
+
+@pytest.mark.parametrize("make, refusal", [
+    (lambda n: b"GET /?" + b"&".join([b"a"] * n) + b" HTTP/1.0\r\n\r\n", 414),
+    (lambda n: b"GET / HTTP/1.0\r\n" + b"A: b\r\n" * n + b"\r\n", 431),
+    (lambda n: b"GET / HTTP/1.0\r\nCookie: " + b";".join([b"a=b"] * (n - 1)) + b"\r\n\r\n", 431),
+], ids=["arguments", "headers", "cookies"])
+def test_a_hundred_fields_are_served_and_any_more_are_refused(start_daemon, make, refusal):
+    daemon = start_daemon()
+    assert status_of(daemon, make(100)) == 200
+    assert {status_of(daemon, make(n)) for n in range(101, 5000, 23)} == {refusal}
+    assert daemon.scrape().value("pmustatd_http_process_restarts_total") == 0
+
+
+def test_a_half_sent_second_request_does_not_pass_for_idleness(start_daemon):
+    def is_served(connection):
+        response = http.client.HTTPResponse(connection)
+        response.begin()
+        return response.read() and response.status == 200
+
+    daemon = start_daemon()
+    with connect(daemon, REQUEST) as idle, connect(daemon, REQUEST) as later, \
+            connect(daemon, REQUEST + b"GET /me") as at_once:
+        assert is_served(idle) and is_served(later) and is_served(at_once)
+        later.sendall(b"GET /me")
+        start = time.monotonic()
+        assert later.recv(1) == at_once.recv(1) == b""  # which gives up before an idle client's 150 s
+        assert time.monotonic() - start > 9
+        idle.sendall(REQUEST)
+        assert is_served(idle)
+
+
+def test_with_few_fds_idle_clients_still_make_room(start_daemon):
+    daemon = start_daemon(prefix=["prlimit", "--nofile=128"])
+    with contextlib.ExitStack() as stack:
+        for _ in range(200):
+            assert stack.enter_context(connect(daemon, REQUEST)).recv(12) == b"HTTP/1.1 200"
         daemon.scrape()

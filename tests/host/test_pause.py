@@ -1,5 +1,6 @@
 """`pmustatd pause`."""
 import contextlib
+import os
 import signal
 import socket
 import subprocess
@@ -9,6 +10,7 @@ import pytest
 from harness import BINARY, pmustatd, run, wait_for
 from harness.privileges import NOBODY, as_user
 from harness.process import PATIENCE_SECONDS
+from harness.usage import children
 
 CONFIG = "presets: []\nmetrics: [{name: faults, expr: page-faults, type: counter}]\n"
 PROFILERS, STRANGER = 4242, 4343
@@ -81,8 +83,44 @@ def test_last_holder_ends_it_even_by_sigkill(start_daemon):
         pause(daemon, "true")
         daemon.wait_for_log("has ended its pause")
         assert daemon.scrape().value("pmustatd_paused") == 1 and n_counters(daemon) == 0
-        last.kill()
-        wait_until_counting(daemon)  # while its command lives on
+        os.kill(children(last.pid)[0], signal.SIGKILL)
+        wait_until_counting(daemon)
+
+
+@pytest.mark.parametrize("daemon_is_late", [False, True])
+def test_pause_lasts_as_long_as_the_command_when_the_wrapper_is_killed(start_daemon, tmp_path, daemon_is_late):
+    def start():
+        return start_daemon(CONFIG, "--control.socket", tmp_path / "control")
+
+    daemon = None if daemon_is_late else start()
+    with holder(tmp_path / "control", "--if-running") as wrapper:
+        daemon = daemon or start()
+        wait_for(lambda: "pidfd" in run("ls", "-l", f"/proc/{daemon.pid}/fd", status=None).stdout, "the pause")
+        wrapper.kill()
+        wrapper.wait()
+        pmustatd("reload", "--control.socket", tmp_path / "control")  # by when the daemon has seen it go
+        assert daemon.scrape().value("pmustatd_paused") == 1 and n_counters(daemon) == 0
+    wait_until_counting(daemon)
+
+
+def test_what_the_command_leaves_behind_holds_no_pause(start_daemon):
+    daemon = start_daemon(CONFIG)
+    with holder(daemon.control_socket, script="exec 3<&0; cat <&3 & echo started"):
+        wait_until_counting(daemon)
+
+
+@pytest.mark.parametrize("remove", [
+    lambda path: path.unlink(), lambda path: path.rename(path.with_name("moved")),
+    lambda path: path.parent.rename(path.parent.with_name("moved")),
+], ids=["unlinked", "renamed", "directory gone"])
+def test_a_removed_socket_is_put_back(start_daemon, tmp_path, remove):
+    control = tmp_path / "run/control"
+    control.parent.mkdir()
+    daemon = start_daemon(CONFIG, "--control.socket", control)
+    remove(control)
+    daemon.wait_for_log("was removed, and is back")
+    listing = pmustatd("pause", "--control.socket", control, "--if-running", "ls", "-l", f"/proc/{daemon.pid}/fd")
+    assert "eventpoll" in listing.stdout and "perf_event" not in listing.stdout
 
 
 def test_signal_reaches_the_command_which_stays_covered(start_daemon):

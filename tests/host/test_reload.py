@@ -64,6 +64,22 @@ def test_bad_config_changes_nothing_and_shows(start_daemon, config, complaint):
     assert daemon.scrape().value(SUCCESSFUL) == 1
 
 
+@pytest.mark.parametrize("empty", ["", " \n\n", "# presets: []\n", "\ufeff", "---\n"])
+def test_a_file_that_has_become_empty_is_refused(start_daemon, empty):
+    daemon = start_daemon(counting("minor-faults"))
+    complaint = reload(daemon, empty, status=1).stderr
+    assert "pmustatd.yaml: the file has become empty" in complaint and "write {}" in complaint
+    assert events_of(daemon.scrape()) == {"minor-faults"}
+    reload(daemon, "{}")
+    daemon.wait_for_metrics(lambda m: "context-switches" in events_of(m), "the defaults")
+
+
+def test_a_file_that_was_empty_at_the_start_means_the_defaults(start_daemon):
+    daemon = start_daemon("# nothing yet\n")
+    assert "context-switches" in events_of(daemon.scrape())
+    reload(daemon, "")
+
+
 def test_bad_web_config_holds_back_a_good_config(start_daemon, tmp_path):
     web = tmp_path / "web.yaml"
     web.write_text("")

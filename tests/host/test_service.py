@@ -1,14 +1,17 @@
 """The daemon's start and end, and what it tells systemd."""
 import collections
+import contextlib
 import os
 import re
 import signal
 import socket
 import subprocess
+import tty
 
 import pytest
 
 from harness import BINARY, fetch, free_port, pmustatd, run, wait_for
+from harness.daemon import scrape
 from harness.process import PATIENCE_SECONDS, stop
 
 
@@ -149,6 +152,46 @@ def test_serves_on_each_socket_from_systemd(tmp_path):
         finally:
             assert stop(process) == 0
         assert re.findall(r"listening on \S+:(\d+)", process.stderr.read()) == [str(port) for port in ports]
+
+
+def make_terminal():
+    ours, theirs = os.openpty()
+    tty.setraw(theirs)
+    return ours, theirs
+
+
+@pytest.mark.parametrize("make", [os.pipe, lambda: [end.detach() for end in socket.socketpair()], make_terminal],
+                         ids=["pipe", "socket", "terminal"])
+def test_a_log_that_nobody_reads_stops_nothing(tmp_path, make):
+    def cause_lines():
+        for _ in range(20):
+            pmustatd("reload", "--control.socket", tmp_path / "control", status=1)
+        return scrape(port).value("pmustatd_log_lines_dropped_total")
+
+    def read_log():
+        with contextlib.suppress(BlockingIOError):
+            while True:
+                log.extend(os.read(reader, 65536))
+        pmustatd("pause", "--control.socket", tmp_path / "control", "true")
+        return re.search(rb"\nwarn: dropped (\d+) lines", log)
+
+    (reader, writer), port, config, log = make(), free_port(), tmp_path / "config", bytearray()
+    os.set_blocking(reader, False)
+    config.write_text("{}")
+    process = subprocess.Popen([BINARY, "--control.socket", tmp_path / "control", "--config.file", config,
+                                "--web.listen-address", f"127.0.0.1:{port}"], stderr=writer)
+    try:
+        wait_for((tmp_path / "control").exists, "the daemon")
+        config.write_text("catalogs: [" + "long/" * 150 + "]")
+        n_dropped = wait_for(cause_lines, "stderr to fill up")
+        assert os.get_blocking(writer), "others who share it must not be affected"
+        assert int(wait_for(read_log, "the note of what was lost")[1]) >= n_dropped
+        wait_for(lambda: cause_lines() > n_dropped + 20, "stderr to fill up again")
+    finally:
+        status = stop(process)
+        os.close(reader)
+        os.close(writer)
+    assert status == 0
 
 
 def test_wake_up_costs_one_call_beside_the_counters(start_daemon, tmp_path):

@@ -1,5 +1,4 @@
 """TLS and passwords."""
-import base64
 import contextlib
 import http.client
 import shutil
@@ -7,67 +6,8 @@ import ssl
 
 import pytest
 
-from harness import pmustatd, run
-
-# Both are of "secret".
-HASH = "$2y$04$tUKpSxGgqnYDASQVciwrD.Kt3R50X3QOrWoJx4lFi.VQiiDZxtPp2"
-SLOW_HASH = "$2y$12$PPm/iCSfe60DA7qKpzx0CuUUZFYz4YA0mH5aA7f6hqbNrMKR/PgsO"
-TLS = "tls_server_config:\n  cert_file: server.crt\n  key_file: server.key\n"
-CLIENTS = "  client_ca_file: ca.crt\n  client_auth_type: {}\n"
-
-
-@pytest.fixture(scope="module")
-def certificates(tmp_path_factory):
-    directory = tmp_path_factory.mktemp("certificates")
-
-    def make(name, signer=None, *extensions):
-        run("openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-noenc",
-            "-subj", f"/CN={name}", "-keyout", f"{name}.key", "-out", f"{name}.crt",
-            *(["-CA", f"{signer}.crt", "-CAkey", f"{signer}.key"] if signer else []),
-            *(word for extension in extensions for word in ("-addext", extension)), cwd=directory)
-
-    make("ca")
-    make("other-ca")
-    for name, signer in [("server", "ca"), ("renewed", "other-ca")]:
-        make(name, signer, "subjectAltName=IP:127.0.0.1", "extendedKeyUsage=serverAuth")
-    make("client", "ca", "extendedKeyUsage=clientAuth")
-    make("stranger", "other-ca")
-    return directory
-
-
-@pytest.fixture
-def home(certificates, tmp_path):
-    return shutil.copytree(certificates, tmp_path / "web")
-
-
-@pytest.fixture
-def serve(start_daemon, home):
-    def serve(text):
-        (home / "web.yaml").write_text(text)
-        return start_daemon(None, "--web.config.file", home / "web.yaml", ready=False)
-    return serve
-
-
-def context(home, authority="ca", client=None):
-    result = ssl.create_default_context(cafile=home / f"{authority}.crt")
-    if client:
-        result.load_cert_chain(home / f"{client}.crt", home / f"{client}.key")
-    return result
-
-
-def is_served(daemon, tls):
-    try:
-        return daemon.get("/metrics", tls=tls).status == 200
-    except (ssl.SSLError, ConnectionError):
-        return False
-
-
-def login(text):
-    return {"Authorization": "Basic " + base64.b64encode(text.encode()).decode()}
-
-
-def reload(daemon, status=0):
-    return pmustatd("reload", "--control.socket", daemon.control_socket, status=status)
+from harness import pmustatd, wait_for
+from harness.web import CLIENTS, HASH, SLOW_HASH, TLS, context, is_served, login, reload
 
 
 @pytest.mark.parametrize("policy, admitted", [
@@ -111,6 +51,65 @@ def test_passwords_guard_every_route_and_follow_a_reload(serve, home):
     assert [daemon.get("/", login(f"{user}:secret")).status for user in ("me", "you")] == [401, 200]
 
 
+PASSWORDS = f"basic_auth_users:\n  me: {HASH}\n"
+VERIFIED = TLS + CLIENTS.format("RequireAndVerifyClientCert")
+
+
+@pytest.mark.parametrize("opened", ["", "basic_auth_users:\n", "basic_auth_users: {}\n", "{}"])
+def test_a_reload_does_not_remove_the_passwords(serve, home, opened):
+    daemon = serve(PASSWORDS)
+    (home / "web.yaml").write_text(opened)
+    assert "'basic_auth_users' takes a restart" in reload(daemon, status=1).stderr
+    assert daemon.get("/metrics").status == 401
+    assert daemon.scrape(headers=login("me:secret")).value("pmustatd_config_last_reload_successful") == 0
+
+
+@pytest.mark.parametrize("running, opened, client", [
+    (VERIFIED, TLS, None), (VERIFIED, TLS + CLIENTS.format("VerifyClientCertIfGiven"), None),
+    (VERIFIED, TLS + "  client_auth_type: RequireAnyClientCert\n", "stranger"),
+    (VERIFIED + "  client_allowed_sans: [other]\n", VERIFIED, "client"),
+    (VERIFIED, "tls_server_config:\n", None),
+], ids=["none", "optional", "unverified", "names", "TLS"])
+def test_a_reload_does_not_remove_client_certificates(serve, home, running, opened, client):
+    daemon = serve(running)
+    (home / "web.yaml").write_text(opened)
+    assert "takes a restart" in reload(daemon, status=1).stderr
+    assert not is_served(daemon, context(home, client=client)) and daemon.get("/metrics").status == 400
+
+
+def test_no_part_of_a_file_that_is_being_copied_opens_the_door(serve, home):
+    whole = VERIFIED + PASSWORDS
+    daemon = serve(whole)
+    for length in range(0, len(whole), 3):
+        (home / "web.yaml").write_text(whole[:length])
+        reload(daemon, status=0 if length == len(whole) - 1 else 1)
+    assert daemon.get("/metrics", tls=context(home, client="client")).status == 401
+
+
+def test_a_reload_may_close_the_door(serve, home):
+    daemon = serve("")
+    assert daemon.get("/metrics").status == 200
+    (home / "web.yaml").write_text(PASSWORDS)
+    reload(daemon)
+    assert daemon.get("/metrics").status == 401
+
+
+def test_the_toolkits_other_spellings_are_taken(serve):
+    daemon = serve("tls_server_config: {}\nhttp_server_config: {http2: true}\nrate_limit: {interval: 0, burst: 0}\n"
+                   f"basic_auth_users:\n  me: |\n    {HASH}\n  slow: {HASH.replace('$04$', '$18$')}\n")
+    assert [daemon.get("/", login(text)).status for text in ("me:secret", "me:wrong")] == [200, 401]
+
+
+def test_the_rate_limit_comes_before_passwords(serve, home):
+    daemon = serve(PASSWORDS + "rate_limit: {interval: 1h30m, burst: 3}\n")
+    assert [daemon.get("/", login(text)).status for text in ["me:secret", "me:wrong"] * 3] == [
+        200, 401, 200, 429, 429, 429]
+    (home / "web.yaml").write_text(PASSWORDS + "rate_limit: {interval: 0.2s, burst: 1}\n")
+    reload(daemon)
+    for _ in range(3):
+        wait_for(lambda: daemon.get("/").status == 401, "the next token")
+
+
 def test_wrong_passwords_hold_up_neither_a_known_scraper_nor_a_new_one(serve):
     def guess(number):
         connection = http.client.HTTPConnection("127.0.0.1", daemon.port, source_address=("127.0.0.2", 0))
@@ -143,12 +142,22 @@ def test_prometheus_scrapes_with_a_certificate_and_a_password(serve, home, start
 
 
 @pytest.mark.parametrize("text, message", [
-    (TLS + "  cipher_suites: [x]\n", "web.yaml:4:3: "), ("rate_limit: {}\n", "web.yaml:1:1: "),
+    (TLS + "  cipher_suite: [x]\n", "web.yaml:4:3: "), ("rate_limits: {}\n", "web.yaml:1:1: "),
+    (TLS + "  cipher_suites: [TLS_RSA_WITH_AES_128_GCM_SHA256]\n", "forward secrecy"),
+    (TLS + "  cipher_suites: [TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256]\n  max_version: TLS12\n", "TLS_ECDHE_ECDSA"),
+    (TLS + "  cipher_suites: [TLS_ECDHE_ECDSA_WITH_AES_256_GCM_SHA384]\n", "http2: false"),
+    (TLS + "  curve_preferences: [CurveP257]\n", "CurveP256"),
+    (TLS + "  client_allowed_sans: [me]\n", "RequireAndVerifyClientCert"),
+    (TLS + CLIENTS.format("RequireAndVerifyClientCert") + "  client_allowed_sans: []\n", "nobody would be served"),
+    ("rate_limit: {interval: 1 second, burst: 1}\n", "1m30s"), ("rate_limit: {interval: 1s, burst: -1}\n", "burst"),
+    ("http_server_config: {headers: {X-Frame-Options: maybe}}\n", "deny or sameorigin"),
+    ("http_server_config: {headers: {X-Content-Type-Options: sniff}}\n", "nosniff"),
+    ("http_server_config: {headers: {X-XSS-Protection: " + "a" * 40000 + "}}\n", "limit of 16 KiB"),
     (TLS + "  client_ca_file: ca.crt\n", "RequireAndVerifyClientCert"),
     (TLS + "  client_auth_type: RequireAndVerifyClientCert\n", "client_ca_file"),
     (TLS + "  min_version: TLS10\n", "TLS12"), (TLS.replace("server.key", "nothing"), "nothing: cannot read"),
     ("tls_server_config: {cert_file: server.crt}\n", "key_file"),
-    ("basic_auth_users: {me: hunter2}\n", "not a bcrypt hash"), ("http_server_config: {http2: true}\n", "HTTP/2"),
+    ("basic_auth_users: {me: hunter2}\n", "not a bcrypt hash"),
 ], ids=lambda value: value[-25:])
 def test_what_cannot_be_honoured_is_refused(home, text, message):
     (home / "web.yaml").write_text(text)

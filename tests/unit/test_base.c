@@ -3,6 +3,7 @@
 #include "pmustatd/base/arena.h"
 #include "pmustatd/base/cpulist.h"
 #include "pmustatd/base/file.h"
+#include "pmustatd/base/rate_limit.h"
 #include "pmustatd/base/suggest.h"
 #include "unit/support/suite.h"
 
@@ -88,8 +89,23 @@ START_TEST(an_endless_file_is_refused)
 }
 END_TEST
 
+START_TEST(a_rate_limit_allows_its_burst_and_then_one_for_each_interval)
+{
+    static const struct {
+        uint64_t now_ns;
+        bool allowed;
+    } calls[] = { { 50, true },  { 50, true },   { 50, false },  { 59, false },  { 60, true },
+                  { 69, false }, { 1000, true }, { 1000, true }, { 1000, false } };
+    struct rate_limit limit = { .interval_ns = 10, .burst = 2 };
+
+    FOREACH(call, calls, ARRAY_LEN(calls))
+        ck_assert_msg(rate_limit_take(&limit, call->now_ns) == call->allowed, "call %td", call - calls);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, a_rate_limit_allows_its_burst_and_then_one_for_each_interval);
     tcase_add_loop_test(tests, parses_cpu_lists, 0, ARRAY_LEN(lists));
     tcase_add_test(tests, suggests_the_nearest_first);
     tcase_add_test(tests, arrays_keep_their_items_as_they_grow);

@@ -74,22 +74,9 @@ START_TEST(negotiates)
 }
 END_TEST
 
-START_TEST(decodes_credentials)
-{
-    char user[CREDENTIALS_MAX_LENGTH + 1];
-
-    ck_assert_pstr_eq(header_basic_credentials("basic bWU6YTpi", user), "a:b");
-    ck_assert_str_eq(user, "me");
-    ck_assert_ptr_null(
-        header_basic_credentials("Basic bWU6YQBi", user)); /* with a NUL, where bcrypt would stop */
-    ck_assert_ptr_null(header_basic_credentials("Bearer bWU6YTpi", user));
-}
-END_TEST
-
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, a_number_reads_back_as_itself);
     tcase_add_loop_test(tests, escapes, 0, ARRAY_LEN(texts));
     tcase_add_loop_test(tests, negotiates, 0, ARRAY_LEN(headers));
-    tcase_add_test(tests, decodes_credentials);
 }

@@ -1,5 +1,7 @@
 /* log.h: one line per message on stderr, with a journal priority when stderr is the journal. */
 #pragma once
+#include <stdint.h>
+
 #include "pmustatd/base/cleanup.h"
 
 enum log_level { LOG_LEVEL_DEBUG, LOG_LEVEL_INFO, LOG_LEVEL_WARN, LOG_LEVEL_ERROR, LOG_LEVEL_NONE };
@@ -8,6 +10,9 @@ enum log_level { LOG_LEVEL_DEBUG, LOG_LEVEL_INFO, LOG_LEVEL_WARN, LOG_LEVEL_ERRO
 int log_level_parse(const char *text, enum log_level *ret);
 /* Hides messages below `level`. Until it is called, the level is info and there are no priorities. */
 void log_setup(enum log_level level);
+/* From now on a line that stderr has no room for is dropped, so that a stalled reader cannot stop us. */
+void log_never_wait(void);
+uint64_t log_n_dropped(void);
 /* Control characters are written as escapes, so users' text cannot forge a line. */
 void log_message(enum log_level level, const char *format, ...) PRINTF_LIKE(2);
 

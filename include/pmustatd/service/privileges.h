@@ -1,11 +1,11 @@
 /* privileges.h: this process's capabilities, and whether they let it count. */
 #pragma once
-#include <linux/capability.h>
+#include <sys/capability.h>
 
 #include "pmustatd/config/config.h"
 
 /* Whether a capability such as CAP_PERFMON is in effect. */
-bool privileges_have(unsigned capability);
+bool privileges_have(cap_value_t capability);
 
 /* The online CPUs on which `config` lets us open an event. */
 struct cpulist privileges_trial_cpus(const struct config *config);

@@ -5,6 +5,8 @@
 
 #include "pmustatd/base/error.h"
 
+#define CONTROL_NO_GROUP ((gid_t)-1)
+
 /* The daemon's flags. A string is NULL where its flag was not given. */
 struct service_options {
     const char *config_file, *web_config_file;

@@ -96,18 +96,14 @@ int listener_open(const char *address, struct error *err)
     return r;
 }
 
-int listener_duplicate(int fd, struct error *err)
+int listener_adopt(int fd, struct error *err)
 {
-    if (sd_is_socket(fd, AF_UNSPEC, SOCK_STREAM, 1) <= 0)
-        return error_set(err, -ENOTSOCK,
-                         "fd %d is not a listening stream socket; use ListenStream= and Accept=no", fd);
-
-    const int copy = fcntl(fd, F_SETFL, O_NONBLOCK) < 0 ? -1 : fcntl(fd, F_DUPFD_CLOEXEC, 3);
-    if (copy < 0) {
-        const int code = errno;
-        return error_set(err, -code, "cannot use the socket at fd %d: %s", fd, strerror(code));
-    }
-    return copy;
+    if (sd_is_socket(fd, AF_UNSPEC, SOCK_STREAM, 1) <= 0 || fcntl(fd, F_SETFL, O_NONBLOCK) < 0)
+        return error_set(err, -EINVAL,
+                         "fd %d from systemd is not a listening stream socket; "
+                         "the socket unit needs ListenStream= and Accept=no",
+                         fd);
+    return fd;
 }
 
 void listener_name(int fd, char name[static LISTENER_NAME_SIZE])
