@@ -12,6 +12,8 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 
+#include "pmustatd/base/terminal.h"
+
 enum { MAX_TEXT_BYTES = 2048, MAX_ESCAPED_BYTES = 4 * MAX_TEXT_BYTES };
 
 static const struct {
@@ -132,7 +134,6 @@ static bool report_dropped_lines(void)
 void log_message(enum log_level level, const char *format, ...)
 {
     char text[MAX_TEXT_BYTES], line[MAX_ESCAPED_BYTES];
-    size_t length = 0;
 
     if (level < threshold)
         return;
@@ -142,13 +143,7 @@ void log_message(enum log_level level, const char *format, ...)
     (void)vsnprintf(text, sizeof(text), format, arguments);
     va_end(arguments);
 
-    for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
-        if (*c < ' ' || *c == 0x7f)
-            length += (size_t)sprintf(line + length, "\\x%02x", *c);
-        else
-            line[length++] = (char)*c;
-    }
-    line[length] = '\0';
+    terminal_escape(text, line);
     if (!report_dropped_lines() || !write_line(level, line))
         output.n_dropped++;
 }

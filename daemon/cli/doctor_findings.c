@@ -3,7 +3,18 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "pmustatd/base/terminal.h"
+
 enum { VERDICT_WIDTH = 7, TOPIC_WIDTH = 14 };
+
+__attribute__((format(printf, 1, 0))) static void print_line(const char *format, va_list arguments)
+{
+    char text[4096];
+
+    (void)vsnprintf(text, sizeof(text), format, arguments);
+    terminal_print(text);
+    (void)putchar('\n');
+}
 
 void doctor_report(struct doctor *doctor, enum verdict verdict, const char *topic, const char *format, ...)
 {
@@ -15,9 +26,8 @@ void doctor_report(struct doctor *doctor, enum verdict verdict, const char *topi
     doctor->n_problems += verdict == VERDICT_PROBLEM;
     (void)printf("%-*s  %-*s  ", VERDICT_WIDTH, words[verdict], TOPIC_WIDTH, topic);
     va_start(arguments, format);
-    (void)vprintf(format, arguments);
+    print_line(format, arguments);
     va_end(arguments);
-    (void)putchar('\n');
 }
 
 void doctor_fix(const char *format, ...)
@@ -26,7 +36,6 @@ void doctor_fix(const char *format, ...)
 
     (void)printf("%*s  %*s  fix: ", VERDICT_WIDTH, "", TOPIC_WIDTH, "");
     va_start(arguments, format);
-    (void)vprintf(format, arguments);
+    print_line(format, arguments);
     va_end(arguments);
-    (void)putchar('\n');
 }

@@ -6,6 +6,7 @@
 #include "commands.h"
 #include "options.h"
 #include "pmustatd/base/log.h"
+#include "pmustatd/base/terminal.h"
 #include "pmustatd/event/cpus.h"
 #include "pmustatd/event/vendor_metric.h"
 #include "target.h"
@@ -78,9 +79,14 @@ static int print_listing(struct listing *listing)
     }
     qsort(listing->lines, listing->n_lines, sizeof(*listing->lines), compare_lines);
     FOREACH(line, listing->lines, listing->n_lines) {
-        if (line == listing->lines || strcasecmp(line[-1].name, line->name) != 0)
-            (void)printf("%s%s%s\n", line->name, line->description ? "\t" : "",
-                         line->description ? line->description : "");
+        if (line > listing->lines && strcasecmp(line[-1].name, line->name) == 0)
+            continue;
+        terminal_print(line->name);
+        if (line->description) {
+            (void)putchar('\t');
+            terminal_print(line->description);
+        }
+        (void)putchar('\n');
     }
     return EXIT_SUCCESS;
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "pmustatd/base/terminal.h"
 #include "pmustatd/base/units.h"
 #include "tls_config.h"
 
@@ -66,10 +67,13 @@ static int check_user(const struct tree_pair *pair, const char *hash, struct err
 
 static int check_header(const struct tree_pair *pair, const char *value, struct error *err)
 {
-    const char *name = pair->key->text;
+    const char *name = pair->key->text, *end = value;
 
-    if (!*value || strpbrk(value, "\r\n"))
-        return error_at(err, -EINVAL, pair->value->where, "the header '%s' must be one line of text", name);
+    while (*end == '\t' || (*end && !control_length(end)))
+        end++;
+    if (!*value || *end)
+        return error_at(err, -EINVAL, pair->value->where,
+                        "the header '%s' must be one line of text, without control characters", name);
     if (strcmp(name, "X-Content-Type-Options") == 0 && strcasecmp(value, "nosniff") != 0)
         return error_at(err, -EINVAL, pair->value->where, "'%s' is '%.60s'; it must be nosniff", name, value);
     if (strcmp(name, "X-Frame-Options") == 0 && strcasecmp(value, "deny") != 0 &&
