@@ -22,22 +22,39 @@ static int parse_cpu(const char **text)
     return cpu < CPULIST_MAX ? (int)cpu : -ERANGE;
 }
 
+/* After a range, taskset's :N takes every Nth CPU, and the kernel's :USED/N the first USED of every N. */
+static int parse_stride(const char **text, int *used, int *period)
+{
+    ++*text;
+    *period = parse_cpu(text);
+    if (*period > 0 && **text == '/') {
+        ++*text;
+        *used = *period;
+        *period = parse_cpu(text);
+    }
+    return *period >= *used ? 0 : -EINVAL;
+}
+
 int cpulist_parse(const char *text, struct cpulist *ret)
 {
     struct cpulist list = { 0 };
 
     for (text = skip_space(text); *text; text = skip_space(text)) {
-        int first = parse_cpu(&text), last = first;
+        int first = parse_cpu(&text), last = first, used = 1, period = 1;
         if (first >= 0 && *text == '-') {
             text++;
             last = parse_cpu(&text);
+            if (last >= 0 && *text == ':' && parse_stride(&text, &used, &period) < 0)
+                return -EINVAL;
         }
         if (last < 0)
             return last;
         if (last < first || (*text && *text++ != ','))
             return -EINVAL;
-        for (int cpu = first; cpu <= last; cpu++)
-            cpulist_add(&list, cpu);
+        for (int cpu = first; cpu <= last; cpu++) {
+            if ((cpu - first) % period < used)
+                cpulist_add(&list, cpu);
+        }
     }
     *ret = list;
     return 0;

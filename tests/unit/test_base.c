@@ -21,6 +21,11 @@ static const struct {
     { "a range must ascend", "3-1", -EINVAL, NULL },
     { "some kernels' empty nohz_full", "(null)", -EINVAL, NULL },
     { "a missing comma", "1 2", -EINVAL, NULL },
+    { "taskset's stride", "1-11:5,20", 0, "1,6,11,20" },
+    { "the kernel's stride", "0-9:2/4", 0, "0-1,4-5,8-9" },
+    { "a stride of 0", "0-9:0", -EINVAL, NULL },
+    { "more than all of each stride", "0-9:5/4", -EINVAL, NULL },
+    { "a stride without a range", "4:2", -EINVAL, NULL },
     { "an open range", "1-", -EINVAL, NULL },
 };
 
