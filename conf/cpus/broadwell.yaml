@@ -4,5 +4,6 @@ cores:
   - names: broadwell
     counters: 4
     width: 4
+    offcore: [0x01b7, 0x01bb]
     features: [smt, any_thread, load_latency, siblings_counters, tsx]
 pmus: [msr, rapl-client]

@@ -4,5 +4,6 @@ cores:
   - names: elkhartlake
     counters: 4
     width: 4
+    offcore: [0x01b7, 0x02b7]
     features: [topdown_events]
 pmus: [msr]

@@ -4,5 +4,6 @@ cores:
   - names: icelakex
     counters: 8
     width: 5
+    offcore: [0x01b7, 0x01bb]
     features: [smt, load_latency, frontend_filter, slots, restricted_codes, tsx]
 pmus: [msr, rapl-server, imc-icelakex, cha-icelakex, upi-icelakex, iio-icelakex]

@@ -3,5 +3,6 @@ cores:
   - names: silvermont
     counters: 2
     width: 2
+    offcore: [0x01b7, 0x02b7]
     features: [any_thread]
 pmus: [msr]

@@ -4,5 +4,6 @@ cores:
   - names: skylake
     counters: 4
     width: 4
+    offcore: [0x01b7, 0x01bb]
     features: [smt, any_thread, load_latency, siblings_counters, tsx, frontend_filter]
 pmus: [msr, rapl-client]

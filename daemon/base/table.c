@@ -1,19 +1,64 @@
 #include "pmustatd/base/table.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <string.h>
+
+#define NO_BREAK_SPACE "\xc2\xa0"
+
+static void take_delimiter_line(struct table *table)
+{
+    char *text = table->rest + (*table->rest == '"');
+
+    if (strncasecmp(text, "sep=", strlen("sep=")) != 0)
+        return;
+    text += strlen("sep=");
+    if (!*text || !strchr(";,\t|", *text))
+        return;
+    table->delimiter = *text;
+    table->rest = text + strcspn(text, "\r\n");
+}
 
 int table_open(struct table *table, char *text, size_t length, const char *path, struct error *err)
 {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
 
-    *table = (struct table){ text, { .file = path } };
+    *table = (struct table){ text, { .file = path }, 0 };
     if (strlen(text) < length)
         return error_at(err, -EINVAL, table->where,
                         "it holds NUL bytes, as UTF-16 does; save it as UTF-8 text");
     if (strncmp(text, byte_order_mark, strlen(byte_order_mark)) == 0)
         table->rest += strlen(byte_order_mark);
+    take_delimiter_line(table);
     return 0;
+}
+
+/* Spreadsheets translate their errors, but keep the shape: #REF!, #BEZUG!, #NAME?, #DIV/0!. */
+static bool starts_with_error(const char *text)
+{
+    if (*text++ != '#')
+        return false;
+    const size_t n_capitals = strspn(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZ/0");
+    const bool has_mark = n_capitals > 1 && (text[n_capitals] == '!' || text[n_capitals] == '?');
+    const char *end = text + n_capitals + has_mark;
+
+    end += strspn(end, " \"");
+    if (*end && !strchr("\t,;|", *end))
+        return false;
+    /* Alone on its line, #TODO! is a comment. */
+    return strncmp(text, "N/A", 3) == 0 || strncmp(text, "REF!", 4) == 0 || (has_mark && *end);
+}
+
+int table_check_cell(const char *cell, struct error *err)
+{
+    char followed[32];
+
+    if (*cell != '#' || snprintf(followed, sizeof(followed), "%s;", cell) >= (int)sizeof(followed) ||
+        !starts_with_error(followed))
+        return 0;
+    return error_set(err, -EINVAL,
+                     "a cell reads %s, which a spreadsheet left for a broken formula; put its value back",
+                     cell);
 }
 
 char *table_next_line(struct table *table)
@@ -24,7 +69,8 @@ char *table_next_line(struct table *table)
         table->rest = end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
         *end = '\0';
         table->where.line++;
-        if (line[strspn(line, " \t,;\"\x1a")] != '\0' && line[strspn(line, " \"")] != '#')
+        const char *first = line + strspn(line, " \"");
+        if (line[strspn(line, " \t,;\"\x1a")] != '\0' && (*first != '#' || starts_with_error(first)))
             return line;
     }
     return NULL;
@@ -32,10 +78,14 @@ char *table_next_line(struct table *table)
 
 char *trim(char *text)
 {
-    while (isspace((unsigned char)*text))
-        text++;
-    for (char *end = text + strlen(text); end > text && isspace((unsigned char)end[-1]);)
-        *--end = '\0';
+    char *end = text + strlen(text);
+
+    while (isspace((unsigned char)*text) || strncmp(text, NO_BREAK_SPACE, 2) == 0)
+        text += isspace((unsigned char)*text) ? 1 : 2;
+    while (end > text &&
+           (isspace((unsigned char)end[-1]) || (end - text > 1 && strncmp(end - 2, NO_BREAK_SPACE, 2) == 0)))
+        end -= isspace((unsigned char)end[-1]) ? 1 : 2;
+    *end = '\0';
     return text;
 }
 

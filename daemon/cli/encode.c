@@ -5,6 +5,8 @@
 #include "commands.h"
 #include "options.h"
 #include "pmustatd/base/log.h"
+#include "pmustatd/base/terminal.h"
+#include "pmustatd/event/spec_list.h"
 #include "target.h"
 
 /* For the first core type that has the event. */
@@ -20,14 +22,39 @@ static bool print_encoding(const struct target *target, const char *spec)
             continue;
         if (event_encode(target->resolver, type, spec, &event, *first_error.message ? &err : &first_error) ==
             0) {
-            (void)printf("%s\t0x%" PRIx64 "\t0x%" PRIx64 "\n", spec, event.attr.config[0],
-                         event.attr.config[1]);
+            terminal_print(spec);
+            (void)printf("\t0x%" PRIx64 "\t0x%" PRIx64 "\n", event.attr.config[0], event.attr.config[1]);
             return true;
         }
     }
     (void)fflush(stdout);
     log_error("%s", first_error.message);
     return false;
+}
+
+static bool print_list(const struct target *target, const char *text)
+{
+    CLEANUP(arena_release) struct arena arena = { 0 };
+    struct spec_list list;
+    struct error err;
+    bool ok = true;
+
+    if (spec_list_split(text, &arena, &list, &err) < 0) {
+        (void)fflush(stdout);
+        log_error("%s", err.message);
+        return false;
+    }
+    for (size_t i = 0; i < list.n; i++) {
+        struct spec_list matches;
+
+        if (spec_list_expand(list.specs[i], &arena, &matches, &err) < 0) {
+            log_error("%s", err.message);
+            return false;
+        }
+        for (size_t j = 0; j < matches.n; j++)
+            ok &= print_encoding(target, matches.specs[j]);
+    }
+    return ok;
 }
 
 int command_encode(int argc, char **argv)
@@ -58,7 +85,7 @@ int command_encode(int argc, char **argv)
     }
     status = EXIT_SUCCESS;
     for (int i = first; i < argc; i++) {
-        if (!print_encoding(&target, argv[i]))
+        if (!print_list(&target, argv[i]))
             status = EXIT_FAILURE;
     }
     return status;

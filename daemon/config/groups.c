@@ -1,9 +1,13 @@
 /* The key `groups`. */
+#include <assert.h>
 #include <string.h>
 
+#include "pmustatd/base/buffer.h"
+#include "pmustatd/event/spec.h"
+#include "pmustatd/event/spec_list.h"
 #include "reader.h"
 
-enum { MAX_WEIGHT = 100 };
+enum { MAX_WEIGHT = 100, MAX_EVENT_LIST_BYTES = 64 * 1024 };
 
 static bool is_bare(const struct tree_node *node)
 {
@@ -17,20 +21,13 @@ static bool opens_terms(const char *text)
     return slash && !strchr(slash + 1, '/');
 }
 
-/* As in FreeBSD's NAME,cmask=2,inv. */
-static bool is_qualifier(const char *text)
-{
-    return text[strcspn(text, "=/:")] == '=' || strcasecmp(text, "inv") == 0 ||
-           strcasecmp(text, "edge") == 0 || strcasecmp(text, "os") == 0 || strcasecmp(text, "usr") == 0;
-}
-
 /* YAML splits an unquoted event at its commas. The halves would get messages that hide the cause. */
 static int check_for_split_events(struct reader *reader, const struct tree_node *list)
 {
     for (size_t i = 1; list->flow && i < list->n; i++) {
         const struct tree_node *head = list->items[i - 1], *tail = list->items[i];
 
-        if (is_bare(head) && is_bare(tail) && (opens_terms(head->text) || is_qualifier(tail->text)))
+        if (is_bare(head) && is_bare(tail) && (opens_terms(head->text) || spec_is_qualifier(tail->text)))
             return error_at(reader->err, -EINVAL, head->where,
                             "inside [...] a comma ends the entry, so '%.100s,%.100s' was split; quote the "
                             "whole event, like [\"cpu/event=0x3c,umask=0/\"]",
@@ -57,38 +54,84 @@ static int read_event_name(struct reader *reader, const struct tree_node *node, 
     return 0;
 }
 
-static int read_event(struct reader *reader, const struct tree_node *node, struct config_event *event)
+/* YAML reads perf's {a,b} without quotes as a mapping whose keys have no values. */
+static bool is_perf_group(const struct tree_node *node)
+{
+    for (size_t i = 0; node->kind == TREE_MAP && i < node->n; i++) {
+        if (node->pairs[i].value->kind != TREE_NULL)
+            return false;
+    }
+    return node->kind == TREE_MAP && node->flow && node->n > 0 && !find_value(node, "name") &&
+           !find_value(node, "event");
+}
+
+static int read_perf_group(struct reader *reader, const struct tree_node *node, struct config_text *ret)
+{
+    CLEANUP(buffer_release) struct buffer text = { 0 };
+
+    for (size_t i = 0; i < node->n; i++)
+        buffer_printf(&text, "%s%s", i > 0 ? "," : "", node->pairs[i].key->text);
+    if (text.failed)
+        return error_oom(reader->err);
+    const struct tree_node joined = { TREE_SCALAR, node->where, .text = text.data };
+    return read_text(reader, &joined, "an event", MAX_EVENT_LIST_BYTES, ret);
+}
+
+/* An entry is one event, perhaps with a name, or a list as perf's -e takes it. */
+static int read_entry(struct reader *reader, const struct tree_node *node, struct config_event **events,
+                      size_t *n)
 {
     static const char *const keys[] = { "name", "event", NULL };
     const struct tree_node *name = tree_get(node, "name"), *spec = node;
+    struct config_text text = { "", node->where };
+    struct spec_list list;
     int r = 0;
 
-    if (node->kind == TREE_MAP && ((r = tree_check_keys(node, "an event", keys, reader->err)) < 0 ||
-                                   (r = require_value(reader, node, "this entry", "event", &spec)) < 0))
+    if (is_perf_group(node))
+        r = read_perf_group(reader, node, &text);
+    else if (node->kind != TREE_MAP || ((r = tree_check_keys(node, "an event", keys, reader->err)) == 0 &&
+                                        (r = require_value(reader, node, "this entry", "event", &spec)) == 0))
+        r = read_text(reader, spec, "an event", MAX_EVENT_LIST_BYTES, &text);
+    if (r < 0)
         return r;
-    if ((r = read_text(reader, spec, "an event", FORMULA_MAX_NAME_BYTES, &event->spec)) < 0)
-        return r;
-    return name ? read_event_name(reader, name, event) : 0;
+    if ((r = spec_list_split(text.text, reader->arena, &list, reader->err)) < 0)
+        return error_at(reader->err, r, text.where, "%s", reader->err->message);
+    if (name && list.n > 1)
+        return error_at(reader->err, -EINVAL, name->where,
+                        "one name cannot stand for %zu events; give each its own entry", list.n);
+    if (*n + list.n > CONFIG_MAX_EVENTS)
+        return error_at(reader->err, -E2BIG, text.where, "'events' has more than the limit of %d entries",
+                        CONFIG_MAX_EVENTS);
+
+    for (size_t i = 0; r == 0 && i < list.n; i++) {
+        struct config_event *event = ARENA_APPEND(reader->arena, *events, *n);
+
+        if (!event)
+            return error_oom(reader->err);
+        if (strlen(list.specs[i]) > FORMULA_MAX_NAME_BYTES)
+            return error_at(reader->err, -E2BIG, text.where, "an event is longer than the limit of %d bytes",
+                            FORMULA_MAX_NAME_BYTES);
+        event->spec = (struct config_text){ list.specs[i], text.where };
+        r = name ? read_event_name(reader, name, event) : 0;
+    }
+    return r;
 }
 
 static int read_events(struct reader *reader, const struct tree_node *node, struct config_group *group)
 {
-    struct tree_node list;
+    struct tree_node list = { TREE_LIST, .items = &node, .n = 1 };
+    struct config_event *events = NULL;
 
-    int r = read_list(reader, &node, "'events'", CONFIG_MAX_EVENTS, &list);
+    int r = is_perf_group(node) ? 0 : read_list(reader, &node, "'events'", CONFIG_MAX_EVENTS, &list);
     if (r < 0 || (r = check_for_split_events(reader, &list)) < 0)
         return r;
     if (list.n == 0)
         return error_at(reader->err, -EINVAL, node->where,
                         "the group '%s' has no events; add some, or remove the group", group->name.text);
-
-    struct config_event *events = ARENA_NEW(reader->arena, struct config_event, list.n);
-    if (!events)
-        return error_oom(reader->err);
     for (size_t i = 0; i < list.n && r == 0; i++)
-        r = read_event(reader, list.items[i], &events[i]);
+        r = read_entry(reader, list.items[i], &events, &group->n_events);
+    assert(r < 0 || events);
     group->events = events;
-    group->n_events = list.n;
     return r;
 }
 

@@ -45,11 +45,19 @@ static int quote(struct plan *plan, const char *text, const char **ret, struct e
     return *ret ? 0 : error_oom(err);
 }
 
+/* A spreadsheet fills each row up to the length of the longest. */
+static void drop_padding(struct table_row *row)
+{
+    while (row->n > 1 && !*row->cells[row->n - 1])
+        row->n--;
+}
+
 static int read_groups(char *text, struct plan_event *event, struct error *err)
 {
     struct table_row groups;
 
     table_split(text, ',', &groups);
+    drop_padding(&groups);
     for (size_t i = 0; i < groups.n; i++) {
         uint64_t group = 0;
 
@@ -95,7 +103,7 @@ static int read_event(struct plan *plan, struct table_row *row, unsigned line, s
                          "For another order, start the file with a line of those four words");
     const char *text = row->cells[plan->columns[COLUMN_EVENT]],
                *name = row->cells[plan->columns[COLUMN_NAME]];
-    if (spec_parse(text, &spec, err) < 0)
+    if (spec_parse(text, NULL, &spec, err) < 0)
         return error_set(err, -EINVAL, "'%.200s': %s", text, err->message);
     if (strchr(name, '/') && !spec.has_slashes)
         return error_set(err, -EINVAL,
@@ -125,13 +133,37 @@ static bool read_header(struct plan *plan, const struct table_row *row)
     return true;
 }
 
-static int read_line(struct plan *plan, char *line, unsigned number, struct error *err)
+/* The first delimiter that stands outside quotes. Commas come last, since events and groups hold them. */
+static char find_delimiter(const char *line)
 {
+    for (const char *delimiter = ";\t"; *delimiter; delimiter++) {
+        bool quoted = false;
+
+        for (const char *c = line; *c; c++) {
+            quoted ^= *c == '"';
+            if (!quoted && *c == *delimiter)
+                return *delimiter;
+        }
+    }
+    return ',';
+}
+
+static int read_line(struct plan *plan, char *line, const struct table *table, struct error *err)
+{
+    const unsigned number = table->where.line;
     struct table_row row;
 
-    table_split(line, strchr(line, ';') ? ';' : '\t', &row);
-    while (row.n > 1 && !*row.cells[row.n - 1])
-        row.n--;
+    table_split(line, (char)(table->delimiter ? table->delimiter : find_delimiter(line)), &row);
+    drop_padding(&row);
+    /* A spreadsheet that took the whole line for one cell has put it in quotes. */
+    if (row.n == 1 && strchr(row.cells[0], ';')) {
+        table_split(row.cells[0], ';', &row);
+        drop_padding(&row);
+    }
+    for (size_t i = 0; i < row.n; i++) {
+        if (table_check_cell(row.cells[i], err) < 0)
+            return -EINVAL;
+    }
     char *equals = strchr(row.cells[0], '=');
     if (row.n > 1 || !equals || strncasecmp(row.cells[0], "mode", strlen("mode")) != 0)
         return read_header(plan, &row) ? 0 : read_event(plan, &row, number, err);
@@ -183,7 +215,7 @@ int plan_file_convert(char *text, size_t length, const char *path, const struct 
     if (r < 0)
         return r;
     for (char *line; (line = table_next_line(&table));) {
-        if ((r = read_line(&plan, line, table.where.line, err)) < 0)
+        if ((r = read_line(&plan, line, &table, err)) < 0)
             return error_at(err, r, table.where, "%s", err->message);
     }
     if (plan.n_events == 0)

@@ -193,6 +193,10 @@ int catalog_load(struct catalog *catalog, const char *path, const struct catalog
     int r = catalog_read_path(&reader, path);
     if (r < 0)
         return r;
+    if (reader.n_entries == 0 && reader.n_foreign_files > 0) {
+        log_warn("%s says that it is for another CPU, so it is not used", path);
+        return 0;
+    }
     if (reader.n_entries + reader.n_other_entries == 0 && !reader.mapped)
         return error_set(err, -EINVAL, "%s: it holds no event and no metric", path);
     struct catalog added = { .events = reader.events, .n_events = reader.n_events };

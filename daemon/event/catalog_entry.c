@@ -5,69 +5,33 @@
 #include <string.h>
 
 #include "catalog_uncore.h"
+#include "pmustatd/base/log.h"
 #include "pmustatd/base/table.h"
 #include "pmustatd/event/spec.h"
 
 enum { FIRST_FIXED_COUNTER = 32, MAX_X86_CODE = 0xfff, SECOND_OFFCORE_MSR = 0x1a7 };
 
 static const struct {
-    const char *key;
     uint64_t max; /* 0 for text */
     bool in_hex;  /* vendors write it with 0x, so a bare 24 could mean either */
 } fields[N_FIELDS] = {
-    [FIELD_NAME] = { "EventName", 0, false },
-    [FIELD_CODE] = { "EventCode", UINT64_MAX, true },
-    [FIELD_UMASK] = { "UMask", 0xffff, true },
-    [FIELD_UMASK_EXT] = { "UMaskExt", 0xff, true },
-    [FIELD_UMASK2] = { "UMask2", 0xff, true },
-    [FIELD_EDGE] = { "EdgeDetect", 1, false },
-    [FIELD_ANY_THREAD] = { "AnyThread", 1, false },
-    [FIELD_INVERT] = { "Invert", 1, false },
-    [FIELD_COUNTER_MASK] = { "CounterMask", 0xff, false },
-    [FIELD_EQUAL] = { "Equal", 1, false },
-    [FIELD_MSR_INDEX] = { "MSRIndex", UINT32_MAX, true },
-    [FIELD_MSR_VALUE] = { "MSRValue", UINT64_MAX, true },
-    [FIELD_COUNTER] = { "Counter", 0, false },
-    [FIELD_UNIT] = { "Unit", 0, false },
-    [FIELD_STANDARD] = { "ArchStdEvent", 0, false },
-    [FIELD_BRIEF] = { "BriefDescription", 0, false },
-    [FIELD_PUBLIC] = { "PublicDescription", 0, false },
-    [FIELD_EXT_SEL] = { "ExtSel", 0, false },
-    [FIELD_CONFIG_CODE] = { "ConfigCode", 0, false },
-    [FIELD_PORT_MASK] = { "PortMask", 0, false },
-    [FIELD_FC_MASK] = { "FCMask", 0, false },
-    [FIELD_FILTER] = { "Filter", 0, false },
-    [FIELD_FILTER_VALUE] = { "FilterValue", 0, false },
-    [FIELD_RDWR_MASK] = { "RdWrMask", 0, false },
-    [FIELD_ALL_CORES] = { "EnAllCores", 0, false },
-    [FIELD_ALL_SLICES] = { "EnAllSlices", 0, false },
-    [FIELD_SLICE_ID] = { "SliceId", 0, false },
-    [FIELD_THREAD_MASK] = { "ThreadMask", 0, false },
-    [FIELD_COUNTER_TYPE] = { "CounterType", 0, false },
-    [FIELD_COMPATIBLE] = { "Compat", 0, false },
+    [FIELD_CODE] = { UINT64_MAX, true },
+    [FIELD_UMASK] = { 0xffff, true },
+    [FIELD_UMASK_EXT] = { 0xff, true },
+    [FIELD_UMASK2] = { 0xff, true },
+    [FIELD_EDGE] = { 1, false },
+    [FIELD_ANY_THREAD] = { 1, false },
+    [FIELD_INVERT] = { 1, false },
+    [FIELD_COUNTER_MASK] = { 0xff, false },
+    [FIELD_EQUAL] = { 1, false },
+    [FIELD_MSR_INDEX] = { UINT32_MAX, true },
+    [FIELD_MSR_VALUE] = { UINT64_MAX, true },
 };
-
-/* Unknown fields are ignored, so "Counter Mask" must not be one. */
-static bool is_spelling_of(const char *key, const char *text)
-{
-    for (text += strspn(text, " _-"); *key && tolower(*key) == tolower((unsigned char)*text); key++)
-        text += 1 + strspn(text + 1, " _-");
-    return !*key && !*text;
-}
-
-enum catalog_field catalog_field_named(const char *key)
-{
-    size_t i = 0;
-
-    while (i < N_FIELDS && !is_spelling_of(fields[i].key, key))
-        i++;
-    return (enum catalog_field)i;
-}
 
 /* A field can list a value for each offcore register. The kernel moves the event between them. */
 static int read_numbers(const struct catalog_entry *entry, uint64_t *numbers, struct error *err)
 {
-    for (size_t i = 0; i < N_FIELDS; i++) {
+    for (enum catalog_field i = 0; i < N_FIELDS; i++) {
         const char *text = entry->fields[i];
         char first[64];
 
@@ -76,11 +40,11 @@ static int read_numbers(const struct catalog_entry *entry, uint64_t *numbers, st
         (void)snprintf(first, sizeof(first), "%.*s", (int)strcspn(text, fields[i].in_hex ? "," : ""), text);
         const int r = parse_number(trim(first), &numbers[i]);
         if (r == -EINVAL || (fields[i].in_hex && numbers[i] > 9 && !strpbrk(first, "xX")))
-            return error_set(err, -EINVAL, "%s is '%.40s', which is not a number%s", fields[i].key, text,
-                             fields[i].in_hex ? " in hex, such as 0x3c" : "");
+            return error_set(err, -EINVAL, "%s is '%.40s', which is not a number%s", catalog_field_key(i),
+                             text, fields[i].in_hex ? " in hex, such as 0x3c" : "");
         if (r < 0 || numbers[i] > fields[i].max)
-            return error_set(err, -EINVAL, "%s is %.40s, which is too wide for its field", fields[i].key,
-                             text);
+            return error_set(err, -EINVAL, "%s is %.40s, which is too wide for its field",
+                             catalog_field_key(i), text);
     }
     return 0;
 }
@@ -98,8 +62,8 @@ static uint32_t read_counters(const char *text, bool *ret_fixed)
     return *text ? 0 : mask;
 }
 
-/* Intel lists what a fixed counter counts as event 0. The kernel wants the general counters' code, if any.
- * The counter's number is no guide, since older files count from 1. */
+/* Intel lists what a fixed counter counts as event 0, or in its oldest files as 0xa. The kernel wants the
+ * general counters' code, if any. The counter's number is no guide, since older files count from 1. */
 static uint64_t fixed_counter_code(const char *name, uint64_t umask)
 {
     static const uint64_t by_umask[] = { 0, 0x00c0, 0x003c, 0x0300, 0x0400, 0x0073, 0x019c, 0x02c2 };
@@ -131,9 +95,9 @@ static int encode_x86(const struct catalog_reader *reader, const struct catalog_
     if (numbers[FIELD_MSR_INDEX] == SECOND_OFFCORE_MSR && code == 0xb7 && umask == 1)
         umask = 2; /* only the second register takes this value */
     event->config = (code & 0xff) | (code >> 8) << 32 | (umask & 0xff) << 8 | (umask >> 8) << 40;
-    if (code == 0 &&
-        (fixed || (!event->counters && cpu_vendor_of(reader->target->identity) == VENDOR_INTEL)) &&
-        fixed_counter_code(event->name, umask))
+    if ((fixed ||
+         (code == 0 && !event->counters && cpu_vendor_of(reader->target->identity) == VENDOR_INTEL)) &&
+        (code == 0 || umask == 0) && fixed_counter_code(event->name, umask))
         event->config = fixed_counter_code(event->name, umask);
     event->config |= numbers[FIELD_EDGE] << 18 | numbers[FIELD_ANY_THREAD] << 21 |
                      numbers[FIELD_INVERT] << 23 | numbers[FIELD_COUNTER_MASK] << 24 |
@@ -149,6 +113,16 @@ static int encode(const struct catalog_reader *reader, const struct catalog_entr
     const char *const *text = entry->fields;
     uint64_t numbers[N_FIELDS] = { 0 };
 
+    if (entry->doubtful_key)
+        return error_set(
+            reader->err, -EINVAL,
+            "the unknown field '%.60s' is %.40s, which may change the code; use a vendor's name for "
+            "it, such as CounterMask, or remove it",
+            entry->doubtful_key, entry->doubtful_value);
+    if (entry->uncore_key)
+        return error_set(reader->err, -EINVAL,
+                         "it sets %.60s, which a core's event lacks; give it a Unit, or remove that",
+                         entry->uncore_key);
     /* Linux leaves out the fields that are 0. */
     if (!text[FIELD_CODE] && !text[FIELD_UMASK] && !text[FIELD_COUNTER] &&
         !fixed_counter_code(event->name, 0))
@@ -194,8 +168,8 @@ int catalog_add_entry(struct catalog_reader *reader, const struct catalog_entry 
 
     if (unit && !is_hybrid && strcasecmp(unit, "cpu") != 0)
         return add_uncore_entry(reader, entry, description);
-    if (!name && !entry->fields[FIELD_CODE])
-        return 0;
+    if ((!name || entry->by_synonym[FIELD_NAME]) && !entry->fields[FIELD_CODE])
+        return 0; /* such as a metric */
     if (!name || !is_usable_name(name))
         return error_set(reader->err, -EINVAL, "its EventName is %s",
                          name ? "not one word of ASCII" : "missing");
@@ -207,6 +181,8 @@ int catalog_add_entry(struct catalog_reader *reader, const struct catalog_entry 
     int r = encode(reader, entry, &event);
     if (r < 0)
         return error_set(reader->err, r, "%s: %s", name, reader->err->message);
+    if (name_section_correct(reader->target->section, &event))
+        log_debug("a catalog has a code for %s that is known to be wrong, so the built-in one is used", name);
 
     struct event_definition *added = ARENA_APPEND(&reader->scratch, reader->events, reader->n_events);
     event.name = arena_strdup(reader->arena, name);

@@ -4,7 +4,5 @@
 #include "catalog_fields.h"
 #include "catalog_reader.h"
 
-/* N_FIELDS for a key that we have no use for. */
-enum catalog_field catalog_field_named(const char *key);
 /* Messages have no location. */
 int catalog_add_entry(struct catalog_reader *reader, const struct catalog_entry *entry);

@@ -14,6 +14,11 @@ bool path_has_type(const char *path, mode_t type)
     return path && stat(path, &status) == 0 && (status.st_mode & S_IFMT) == type;
 }
 
+bool path_ends_with(const char *path, const char *suffix)
+{
+    return strlen(path) >= strlen(suffix) && strcasecmp(path + strlen(path) - strlen(suffix), suffix) == 0;
+}
+
 const char *catalog_join(struct catalog_reader *reader, const char *directory, const char *name)
 {
     const bool has_slash = *directory && directory[strlen(directory) - 1] == '/';
@@ -33,7 +38,7 @@ int catalog_visit_files(struct catalog_reader *reader, const char *directory,
 
         if (r == 0 && !path)
             r = error_oom(reader->err);
-        if (r == 0 && entries[i]->d_name[0] != '.' && path_has_type(path, S_IFREG))
+        if (r == 0 && entries[i]->d_name[0] != '.' && !path_has_type(path, S_IFDIR))
             r = visit(reader, path);
         free(entries[i]);
     }

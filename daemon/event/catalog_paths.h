@@ -8,10 +8,12 @@
 
 /* `type` is S_IFREG or the like. False for NULL. */
 bool path_has_type(const char *path, mode_t type);
+/* In any letter case. */
+bool path_ends_with(const char *path, const char *suffix);
 /* NULL if memory runs out. */
 const char *catalog_join(struct catalog_reader *reader, const char *directory, const char *name);
 /* The directory above `path` that holds a mapfile, or NULL. */
 const char *catalog_find_root(struct catalog_reader *reader, const char *path);
-/* Calls `visit` for each regular file, by name. */
+/* Calls `visit` for all but directories and hidden files, by name. */
 int catalog_visit_files(struct catalog_reader *reader, const char *directory,
                         int (*visit)(struct catalog_reader *reader, const char *path));

@@ -27,7 +27,8 @@ struct catalog_reader {
     size_t n_unlabelled;     /* of the events, those that name no core type */
     size_t n_entries;        /* of core events, another core type's included */
     size_t n_other_entries;  /* of uncore events and metrics */
-    bool mapped;             /* a mapfile chose the files */
+    bool mapped;             /* a mapfile chose the files, or they name this CPU */
+    size_t n_foreign_files;  /* that name another CPU, and were left out */
     struct json_t *standard; /* what ArchStdEvent refers to, by name in upper case; read when first needed */
 };
 

@@ -1,5 +1,6 @@
 #include "catalog_tree.h"
 
+#include <fnmatch.h>
 #include <regex.h>
 #include <stdio.h>
 #include <string.h>
@@ -12,15 +13,48 @@
 
 enum { MAX_MAPFILE_BYTES = 1024 * 1024, MAX_PATTERN_LENGTH = 200 };
 
-/* A directory also holds licences and the like. But what claims to be a catalog has to be one. */
+/* A directory also holds what came with its catalogs, whose content may be anything. */
+static bool is_named_as_something_else(const char *path)
+{
+    static const char *const patterns[] = { "README*", "LICEN[CS]E*", "COPYING*", "NOTICE*",  "CHANGE*",
+                                            "*.md",    "*.rst",       "*.html",   "*.pdf",    "*.py",
+                                            "*.sh",    "*.tar",       "*.tar.*",  "*.t[gx]z", "*.zip" };
+
+    for (size_t i = 0; i < ARRAY_LEN(patterns); i++) {
+        if (fnmatch(patterns[i], basename(path), FNM_CASEFOLD) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* In UTF-8 or UTF-16. */
+static bool holds_codes(const struct buffer *text)
+{
+    return !memchr(text->data, '\0', text->length) ? strcasestr(text->data, "0x") != NULL
+                                                   : memmem(text->data, text->length,
+                                                            "\0"
+                                                            "0\0x\0",
+                                                            5) != NULL;
+}
+
+/* What may be a catalog gets what it would get alone. If it were skipped, its events would have the built-in
+ * codes. */
 static int read_if_catalog(struct catalog_reader *reader, const char *path)
 {
-    const char *extension = strrchr(path, '.');
-    const bool claims =
-        extension && (strcasecmp(extension, ".json") == 0 || strcasecmp(extension, ".tsv") == 0);
+    CLEANUP(buffer_release) struct buffer text = { 0 };
+    const bool claims = path_ends_with(path, ".json") || path_ends_with(path, ".tsv");
 
-    int r = catalog_read_file(reader, path);
-    return r == -ENOMSG && !claims ? 0 : r;
+    if (!claims && !path_ends_with(path, ".csv") && is_named_as_something_else(path))
+        return 0;
+    int r = file_read(path, CATALOG_MAX_BYTES, &text, reader->err);
+    if (r < 0)
+        return r;
+    const bool must_read = claims || holds_codes(&text);
+    r = catalog_read_text(reader, text.data, text.length, path);
+    if (r != -ENOMSG || must_read)
+        return r;
+    log_warn("%s is not a catalog, so it is left out", path);
+    return 0;
 }
 
 static int read_file_or_directory(struct catalog_reader *reader, const char *path)
@@ -131,6 +165,10 @@ static int read_mapped(struct catalog_reader *reader, const char *directory, con
         if (!*cell(&row, columns[COLUMN_FILE]) || !*cell(&row, columns[COLUMN_TYPE]))
             return error_at(reader->err, -EINVAL, table.where,
                             "a row needs Family-model, Version, Filename and EventType, parted by commas");
+        for (size_t i = 0; i < N_COLUMNS; i++) {
+            if (table_check_cell(cell(&row, columns[i]), reader->err) < 0)
+                return error_at(reader->err, -EINVAL, table.where, "%s", reader->err->message);
+        }
         const bool is_core = !has_core && is_for_core(&row, columns, reader->target->pmu);
         if (!is_core && !is_supplement(&row, columns, reader->target->pmu))
             continue;

@@ -105,6 +105,10 @@ int catalog_add_uncore(struct catalog_reader *reader, const struct catalog_entry
     if (field_is(entry, FIELD_COUNTER_TYPE, "FREERUN"))
         draft.problem =
             "Intel's catalog lacks the kernel's code for this free-running counter, which Linux's has";
+    else if (entry->doubtful_key)
+        draft.problem =
+            arena_printf(reader->arena, "its entry has the unknown field '%.60s', which may change the code",
+                         entry->doubtful_key);
     else if (entry->fields[FIELD_COMPATIBLE])
         draft.problem = "it is for certain revisions of its PMU, which pmustatd does not tell apart";
     else if (draft.terms.length > MAX_TERMS_BYTES)
@@ -113,7 +117,7 @@ int catalog_add_uncore(struct catalog_reader *reader, const struct catalog_entry
     const char *terms =
         draft.terms.failed ? NULL : arena_strndup(reader->arena, draft.terms.data, MAX_TERMS_BYTES);
     buffer_release(&draft.terms);
-    if (!event)
+    if (!event || (entry->doubtful_key && !draft.problem))
         return error_oom(reader->err);
     *event = (struct uncore_definition){ arena_strdup(reader->arena, entry->fields[FIELD_NAME]),
                                          pmu_of(reader->arena, entry->fields[FIELD_UNIT]), terms,

@@ -44,9 +44,26 @@ static int check_bits(const struct pmu *pmu, const struct event *event, struct e
     return 0;
 }
 
+static bool is_own_offcore_code(const struct core *core, uint64_t config)
+{
+    const uint64_t code = config & 0xffff;
+
+    return code != 0 && (code == core->facts.offcore[0] || code == core->facts.offcore[1]);
+}
+
 static int check_intel(const struct core *core, struct event *event, struct error *err)
 {
     const uint64_t config = event->attr.config[0], code = config & 0xffff;
+
+    /* x86_pmu_extra_regs() passes over a code that it does not know, and the filter is never written. */
+    if (core->facts.known && event->attr.config[1] && config_is_offcore(config) &&
+        !is_own_offcore_code(core, config))
+        return core->facts.offcore[0]
+                   ? error_set(err, -ENOENT,
+                               "that is another CPU's offcore code; this one's is event=%#" PRIx64
+                               ",umask=%#" PRIx64,
+                               core->facts.offcore[0] & 0xff, core->facts.offcore[0] >> 8)
+                   : error_set(err, -ENOENT, "this CPU has no offcore response register");
 
     /* Catalogs give these two codes for the first fixed counters, but the kernel has no 0x0200. */
     if (code == 0x0200)
@@ -71,22 +88,9 @@ static int check_intel(const struct core *core, struct event *event, struct erro
     return 0;
 }
 
-/* The same codes are ordinary events on other CPUs, so the CPU's own names decide. */
 bool core_event_lacks_response(const struct core *core, const struct event *event)
 {
-    const uint64_t code = event->attr.config[0] & 0xffff;
-    /* The names use the first of the two registers. */
-    const uint64_t first = code == 0x01bb || code == 0x02b7 ? 0x01b7 : code == 0x012b ? 0x012a : code;
-
-    if (event->attr.config[1] != 0 || !config_is_offcore(code))
-        return false;
-    NAME_SECTION_FOREACH(name, core->facts.section) {
-        const struct event_definition named = name_section_decode(name);
-
-        if (named.config == first && named.config1 != 0)
-            return true;
-    }
-    return false;
+    return event->attr.config[1] == 0 && is_own_offcore_code(core, event->attr.config[0]);
 }
 
 /* The driver lists the common events that the core says it implements. The others would read 0. */

@@ -122,11 +122,23 @@ static int read_events(const struct tree_node *map, struct arena *arena, struct 
     return r;
 }
 
+static int read_offcore(const struct tree_node *map, struct core_facts *core, struct error *err)
+{
+    const struct tree_node *codes = NULL;
+
+    int r = get(map, "offcore", TREE_LIST, &codes, err);
+    for (size_t i = 0; r == 0 && i < codes->n; i++) {
+        if (i == ARRAY_LEN(core->offcore) || parse_number(codes->items[i]->text, &core->offcore[i]) < 0)
+            return error_at(err, -EINVAL, codes->where, "write 'offcore' like [0x01b7, 0x01bb]");
+    }
+    return r;
+}
+
 static int read_core(const struct tree_node *map, bool is_hybrid, struct arena *arena,
                      struct core_facts *core, struct error *err)
 {
-    static const char *const keys[] = { "pmu",    "names",   "counters", "width",  "features",
-                                        "errata", "formats", "aliases",  "events", NULL };
+    static const char *const keys[] = { "pmu",     "names",   "counters", "width",   "features", "errata",
+                                        "formats", "aliases", "events",   "offcore", NULL };
     const struct tree_node *pmu = NULL;
 
     int r = tree_check_keys(map, "a core", keys, err);
@@ -135,7 +147,7 @@ static int read_core(const struct tree_node *map, bool is_hybrid, struct arena *
         (r = get_unsigned(map, "width", MAX_WIDTH, &core->width, err)) < 0 ||
         (r = add_flags(map, "features", feature_names, HAS_SMT, &core->features, err)) < 0 ||
         (r = add_flags(map, "errata", erratum_names, HAS_SMT_LEAK, &core->features, err)) < 0 ||
-        (r = read_events(map, arena, core, err)) < 0)
+        (r = read_offcore(map, core, err)) < 0 || (r = read_events(map, arena, core, err)) < 0)
         return r;
     if (core->n_general == 0 || is_hybrid != (*pmu->text != '\0'))
         return error_at(err, -EINVAL, map->where,

@@ -31,8 +31,8 @@ struct core_facts {
     unsigned n_general;                 /* per logical CPU, with SMT on */
     unsigned width;                     /* slots per cycle; 0 if not stated */
     unsigned features;                  /* HAS_* */
-    struct pmu
-        pmu; /* its name, or NULL unless the CPU is a hybrid; formats and aliases beyond the vendor's */
+    uint64_t offcore[2]; /* the code that takes its filter from each offcore response register, or 0 */
+    struct pmu pmu;      /* its name, on a hybrid; its formats and aliases beyond the vendor's */
     struct event_definition *events; /* beyond the section's */
     size_t n_events;
 };

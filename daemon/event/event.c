@@ -5,10 +5,15 @@
 #include <string.h>
 
 #include "core_check.h"
+#include "libpfm_names.h"
 #include "perf_names.h"
+#include "pmu_names.h"
+#include "pmustatd/host/tracepoints.h"
 #include "terms.h"
 #include "unknown.h"
 #include "wording.h"
+
+#define CAPITALS "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
 enum { NOT_FOUND = 1 };                                        /* beside 0 and the negative errnos */
 enum { POWER_INSTRUCTIONS = 0x500fa, POWER_CYCLES = 0x600f4 }; /* on PMC5 and PMC6 */
@@ -19,6 +24,7 @@ struct resolution {
     struct spec spec;
     const struct term *name_term; /* the term that names the event, in PMU/NAME,.../ */
     struct event event;
+    bool by_vendors_name;
     bool needs_response; /* an offcore event by name */
     struct error *err;
 };
@@ -50,19 +56,10 @@ static void use_generic_code(struct resolution *r, uint32_t type, uint64_t confi
     r->event.attr.config[0] = config;
 }
 
-static const struct pmu_alias *alias_for(const struct pmu *pmu, const struct perf_name *name)
-{
-    const struct pmu_alias *alias = pmu_find_alias(pmu, name->alias);
-
-    if (!alias)
-        alias = pmu_find_alias(pmu, name->arm_alias);
-    return alias ? alias : pmu_find_alias(pmu, name->name);
-}
-
 static int use_hardware_name(struct resolution *r, const struct perf_name *name)
 {
     const struct pmu *pmu = r->core->pmu;
-    const struct pmu_alias *alias = alias_for(pmu, name);
+    const struct pmu_alias *alias = perf_name_alias(name, pmu);
 
     /* On IBM's older cores, the kernel's own choice would take two of the four general counters. */
     if (r->core->facts.vendor == VENDOR_IBM && r->core->facts.known &&
@@ -73,7 +70,7 @@ static int use_hardware_name(struct resolution *r, const struct perf_name *name)
     }
     if (alias)
         return alias_apply(r->core, alias, &r->spec, &r->event, r->err);
-    if (pmu_find_alias(pmu, "cpu-cycles") || pmu_find_alias(pmu, "cpu_cycles"))
+    if (perf_name_is_lacking(name, pmu))
         return error_set(r->err, -ENOENT, "the kernel does not offer it on this machine's %s PMU", pmu->name);
     use_generic_code(r, PERF_TYPE_HARDWARE, name->config);
     return 0;
@@ -93,6 +90,24 @@ static int use_raw_code(struct resolution *r, const char *name)
     return result < 0 ? NOT_FOUND : 0;
 }
 
+static int use_definition(struct resolution *r, const char *name, const struct event_definition *named)
+{
+    r->event.attr.config[0] = named->config;
+    r->event.attr.config[1] = named->config1;
+    r->by_vendors_name = true;
+    r->needs_response = config_is_offcore(named->config) &&
+                        (strncasecmp(name, "OFF", 3) == 0 || strncasecmp(name, "OCR", 3) == 0);
+    return 0;
+}
+
+static int use_libpfm_name(struct resolution *r, const char *name)
+{
+    struct event_definition named;
+
+    const int result = libpfm_find(r->core->facts.section, name, &named, r->err);
+    return result == 0 ? use_definition(r, name, &named) : result == -ENOENT ? NOT_FOUND : result;
+}
+
 static int use_core_name(struct resolution *r, const char *name)
 {
     const struct perf_name *generic = perf_name_find(name);
@@ -104,18 +119,16 @@ static int use_core_name(struct resolution *r, const char *name)
     use_pmu(r, r->core->pmu);
     if (generic && generic->type == PERF_TYPE_HARDWARE)
         return use_hardware_name(r, generic);
-    if (core_find_name(r->core, name, &named)) {
-        r->event.attr.config[0] = named.config;
-        r->event.attr.config[1] = named.config1;
-        r->needs_response = config_is_offcore(named.config) &&
-                            (strncasecmp(name, "OFF", 3) == 0 || strncasecmp(name, "OCR", 3) == 0);
-        return 0;
-    }
+    if (core_find_name(r->core, name, &named))
+        return use_definition(r, name, &named);
     if (cache_name_parse(name, &config)) {
         use_generic_code(r, PERF_TYPE_HW_CACHE, config);
         return 0;
     }
-    return alias ? alias_apply(r->core, alias, &r->spec, &r->event, r->err) : use_raw_code(r, name);
+    if (alias)
+        return alias_apply(r->core, alias, &r->spec, &r->event, r->err);
+    const int result = use_raw_code(r, name);
+    return result == NOT_FOUND ? use_libpfm_name(r, name) : result;
 }
 
 /* An alias without its PMU, such as energy-pkg. */
@@ -142,26 +155,6 @@ static int use_other_pmus_alias(struct resolution *r, const char *name)
     return alias_apply(r->core, pmu_find_alias(owner, name), &r->spec, &r->event, r->err);
 }
 
-/* As in perf, "uncore_" may be left out, and a name without a box's number covers every box. */
-static const struct pmu *find_pmu(const struct machine *machine, const char *name, bool *ret_all_boxes)
-{
-    const struct pmu *first_box = NULL;
-
-    for (size_t i = 0; i < machine->n_pmus; i++) {
-        const struct pmu *pmu = &machine->pmus[i];
-        bool omitted = strncmp(pmu->name, "uncore_", 7) == 0 && strncasecmp(name, "uncore_", 7) != 0;
-        size_t skip = omitted ? strlen("uncore_") : 0;
-
-        if (strcasecmp(pmu->name + skip, name) == 0)
-            return pmu;
-        if (!first_box && pmu_stem_length(pmu) == skip + strlen(name) &&
-            strncasecmp(pmu->name + skip, name, strlen(name)) == 0)
-            first_box = pmu;
-    }
-    *ret_all_boxes = first_box && first_box->kind != PMU_CORE;
-    return first_box;
-}
-
 /* `pmu` is the one that the spelling gives, or NULL. */
 static int use_uncore_name(struct resolution *r, const char *name, const struct pmu *pmu)
 {
@@ -170,7 +163,7 @@ static int use_uncore_name(struct resolution *r, const char *name, const struct 
 
     if (!core_find_uncore_name(r->core, name, &named))
         return NOT_FOUND;
-    const struct pmu *own = find_pmu(r->resolver->machine, named.pmu, &all_boxes);
+    const struct pmu *own = pmu_find_by_name(r->resolver->machine, named.pmu, &all_boxes);
     if (pmu && (!own || !pmus_are_alike(pmu, own)))
         return error_set(r->err, -ENOENT, "%s is an event of the %s PMU, not of %s", name, named.pmu,
                          pmu->name);
@@ -196,9 +189,11 @@ static int use_name(struct resolution *r, const char *name)
         r->event.pmu = NULL;
         return use_static_pmu(r, "software", generic->config);
     }
+    if (is_perf_tool_event(name))
+        return error_set(r->err, -ENOENT, "perf makes it up, and no counter has it; a formula has `seconds`");
     int result = use_core_name(r, name);
     if (result == NOT_FOUND)
-        result = use_other_pmus_alias(r, name);
+        result = use_other_pmus_alias(r, common ? common->name : name);
     if (result == NOT_FOUND)
         result = use_uncore_name(r, name, NULL);
     if (result != NOT_FOUND)
@@ -211,8 +206,11 @@ static int use_name(struct resolution *r, const char *name)
 static int use_tracepoint(struct resolution *r)
 {
     uint64_t id = 0;
-    int result = machine_tracepoint_id(r->spec.head, r->spec.tail, &id);
+    int result = tracepoint_id(r->spec.head, r->spec.tail, &id);
 
+    if (result == -ENOENT && (spec_is_pattern(r->spec.head) || spec_is_pattern(r->spec.tail)))
+        return error_set(r->err, result,
+                         "a pattern works only under events:, and must match a tracepoint of this kernel");
     if (result == -ENOENT)
         return error_set(r->err, result,
                          "this kernel has no such tracepoint; see /sys/kernel/tracing/events");
@@ -232,16 +230,19 @@ static int use_two_part_name(struct resolution *r)
 
     /* Asking the kernel first spares a search of every CPU's names, which would bring them all into memory.
      */
-    if (machine_tracepoint_id(head, tail, &id) == 0)
+    if (tracepoint_id(head, tail, &id) == 0)
         return use_static_pmu(r, "tracepoint", id);
     (void)snprintf(dotted, sizeof(dotted), "%s.%s", head, tail);
+    if (spec_is_pattern(dotted) && !strpbrk(head, CAPITALS "."))
+        return use_tracepoint(r);
     if (name_is_known_anywhere(r->resolver, dotted))
         return use_name(r, dotted);
-    if (name_is_known_anywhere(r->resolver, head) || common_alias_find(head) || use_raw_code(r, head) == 0)
+    if (perf_name_find(head) || common_alias_find(head) || use_raw_code(r, head) == 0 ||
+        (name_is_known_anywhere(r->resolver, head) && !name_has_masks(r->core, head)))
         return error_set(r->err, -EINVAL,
                          "'%s' is not a modifier; there are u, k, h, G, H, D, c=N, i, e and t", tail);
     /* Tracepoints' subsystems are in lower case. */
-    if (strpbrk(head, "ABCDEFGHIJKLMNOPQRSTUVWXYZ.") || strchr(tail, '.'))
+    if (strpbrk(head, CAPITALS ".") || strchr(tail, '.') || name_is_like_an_events(head, dotted))
         return use_name(r, dotted);
     return use_tracepoint(r);
 }
@@ -291,28 +292,41 @@ static int use_name_among_terms(struct resolution *r)
     return result == NOT_FOUND ? name_explain_absence(r->resolver, r->core, name, r->err) : result;
 }
 
+/* Whether HEAD/terms/ is perf's cycles/name=x/, where no PMU is called HEAD. */
+static bool head_is_event(struct resolution *r)
+{
+    const char *head = r->spec.head;
+    bool chooses_event = false;
+
+    /* The presets name these PMUs, and start-up should not page in the names of every other CPU. */
+    if (strncmp(head, "uncore_", strlen("uncore_")) == 0 || strncmp(head, "amd_", strlen("amd_")) == 0 ||
+        strcmp(head, "power") == 0 || strcmp(head, "msr") == 0)
+        return false;
+    /* After a PMU, some term has to say which event. */
+    FOREACH(term, r->spec.terms, r->spec.n_terms)
+        chooses_event |= !term_only_modifies(term->key);
+    return !chooses_event || strchr(head, '.') || common_alias_find(head) || use_raw_code(r, head) == 0 ||
+           name_is_known_anywhere(r->resolver, head);
+}
+
 static int use_pmu_and_terms(struct resolution *r)
 {
     const struct machine *machine = r->resolver->machine;
     const char *head = r->spec.head;
     const struct pmu *pmu = r->core->pmu;
 
-    /* "cpu" is the core PMU on every machine, so that one config serves a fleet. */
-    if (strcasecmp(head, "cpu") != 0)
-        pmu = find_pmu(machine, head, &r->event.all_boxes);
-    /* The presets name these PMUs, and start-up should not page in the names of every other CPU. */
-    const bool is_pmu_name = strncmp(head, "uncore_", strlen("uncore_")) == 0 ||
-                             strncmp(head, "amd_", strlen("amd_")) == 0 || strcmp(head, "power") == 0;
-    if (!pmu && !is_pmu_name &&
-        (name_is_known_anywhere(r->resolver, head) || common_alias_find(head) || strchr(head, '.')))
-        return use_name(r, head); /* perf's cycles/name=x/ */
-    if (!pmu) {
-        struct suggestions near = { .word = head };
-        for (size_t i = 0; i < machine->n_pmus; i++)
-            suggestions_offer(&near, machine->pmus[i].name);
-        return error_set(r->err, -ENODEV, "this machine has no PMU called %s%s%s", head, near.n ? "; " : "",
-                         did_you_mean(&near, "").text);
+    if (spec_is_pattern(head)) {
+        int result = pmu_matches(pmu, head)
+                         ? 0
+                         : pmu_find_by_pattern(machine, &r->spec, &pmu, &r->event.all_boxes, r->err);
+        if (result < 0)
+            return result;
+    } else if (strcasecmp(head, "cpu") != 0) {
+        /* "cpu" is the core PMU on every machine, so that one config serves a fleet. */
+        pmu = pmu_find_by_name(machine, head, &r->event.all_boxes);
     }
+    if (!pmu)
+        return head_is_event(r) ? use_name(r, head) : pmu_explain_absence(machine, head, r->err);
     if (pmu->kind == PMU_CORE && pmu != r->core->pmu)
         return error_set(r->err, -ENOENT, "it is for %s, and these are the CPUs of %s", pmu->name,
                          r->core->pmu->name);
@@ -332,16 +346,47 @@ static int apply_terms(struct resolution *r)
             return result;
         has_response |= strcasecmp(term->key, "offcore_rsp") == 0;
     }
+    if (r->spec.lone_e && r->by_vendors_name && pmu_find_format(r->event.pmu, "edge") &&
+        term_apply(r->core, &(struct term){ "edge", NULL }, &r->event, r->err) < 0)
+        return -EINVAL;
     if (has_response && !config_is_offcore(r->event.attr.config[0]))
         return error_set(r->err, -EINVAL, "only the offcore response events take a response value");
     return 0;
+}
+
+/* libpfm's PMU:: */
+static int check_prefix(struct resolution *r)
+{
+    static const char *const on_any_cpu[] = { "perf", "perf_raw", "rapl", "amd64_rapl", "ix86arch" };
+    const char *prefix = r->spec.prefix;
+
+    if (!prefix || libpfm_is_prefix_of(r->core->facts.section, prefix))
+        return 0;
+    for (size_t i = 0; i < ARRAY_LEN(on_any_cpu); i++) {
+        if (strcasecmp(on_any_cpu[i], prefix) == 0)
+            return 0;
+    }
+    for (size_t i = 0; name_section_at(i); i++) {
+        if (!libpfm_is_prefix_of(name_section_at(i), prefix))
+            continue;
+        use_pmu(r, r->core->pmu);
+        return error_set(r->err, -ENOENT, "%s:: is for %s, and this CPU is %s", prefix,
+                         name_section_at(i)->name, r->core->type.cpu_name);
+    }
+    return error_set(
+        r->err, -EINVAL,
+        "%s:: is not libpfm's name for a core that pmustatd knows; remove it, and write an uncore "
+        "event as the vendor does",
+        prefix);
 }
 
 static int resolve(struct resolution *r)
 {
     struct event *event = &r->event;
 
-    int result = r->spec.has_slashes ? use_pmu_and_terms(r)
+    int result = check_prefix(r);
+    if (result >= 0)
+        result = r->spec.has_slashes ? use_pmu_and_terms(r)
                  : r->spec.tail      ? use_two_part_name(r)
                                      : use_name(r, r->spec.head);
     if (result >= 0)
@@ -358,12 +403,27 @@ static int resolve(struct resolution *r)
     return core_event_check(r->core, event, r->err);
 }
 
+static bool is_mask(const char *event, const char *word, const void *context)
+{
+    const struct resolution *r = context;
+    char dotted[2 * SPEC_MAX + 2];
+
+    (void)snprintf(dotted, sizeof(dotted), "%s.%s", event, word);
+    /* Another CPU's mask must not pass for a modifier here. */
+    return !perf_name_find(event) && !strchr(event, '.') && name_is_known_anywhere(r->resolver, dotted);
+}
+
+static bool is_odd_name(const char *name, const void *context)
+{
+    return catalog_find(&((const struct resolution *)context)->core->catalog, name);
+}
+
 static int resolve_text(const struct resolver *resolver, const struct core_type *type, const char *spec,
                         bool to_count, struct event *ret, struct error *err)
 {
     struct resolution r = { resolver, resolver_core(resolver, type), .event.scale = 1, .err = err };
 
-    int result = spec_parse(spec, &r.spec, err);
+    int result = spec_parse(spec, &(struct spec_names){ is_mask, is_odd_name, &r }, &r.spec, err);
     if (result >= 0) {
         r.event.attr.exclude = r.spec.exclude;
         r.event.always = r.spec.always;

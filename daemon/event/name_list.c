@@ -1,20 +1,37 @@
-/* name_list.c: every name that a core type knows. */
+/* name_list.c: every name that a core type can count. */
 #include <stdio.h>
 
 #include "perf_names.h"
 #include "resolver.h"
 
-static void visit_aliases(const struct core *core, const struct pmu *pmu, name_visitor visit, void *context)
+struct name_walk {
+    const struct resolver *resolver;
+    const struct core *core;
+    name_visitor visit;
+    void *context;
+};
+
+/* Leaves out what this machine refuses, such as a name that needs a field which a VM lacks. */
+static void offer(const struct name_walk *walk, const char *name, const char *description)
+{
+    struct event event;
+    struct error err;
+
+    if (event_encode(walk->resolver, &walk->core->type, name, &event, &err) == 0)
+        walk->visit(name, description, walk->context);
+}
+
+static void offer_aliases(const struct name_walk *walk, const struct pmu *pmu)
 {
     char spec[2 * EVENT_NAME_MAX];
 
     for (size_t i = 0; i < pmu->n_aliases; i++) {
-        if (pmu == core->pmu)
+        if (pmu == walk->core->pmu)
             (void)snprintf(spec, sizeof(spec), "%s", pmu->aliases[i].name);
         else
             (void)snprintf(spec, sizeof(spec), "%.*s/%s/", (int)pmu_stem_length(pmu), pmu->name,
                            pmu->aliases[i].name);
-        visit(spec, NULL, context);
+        offer(walk, spec, NULL);
     }
 }
 
@@ -22,31 +39,23 @@ void resolver_visit_names(const struct resolver *resolver, const struct core_typ
                           void *context)
 {
     const struct core *core = resolver_core(resolver, type);
-    const struct machine *machine = resolver->machine;
-    struct event event;
-    struct error err;
+    const struct name_walk walk = { resolver, core, visit, context };
 
-    for (size_t i = 0; i < core->catalog.n_events; i++)
-        visit(core->catalog.events[i].name, core->catalog.events[i].description, context);
+    FOREACH(named, core->catalog.events, core->catalog.n_events)
+        offer(&walk, named->name, named->description);
     NAME_SECTION_FOREACH(name, core->facts.section)
-        visit(name, NULL, context);
-    FOREACH(named, core->catalog.uncore, core->catalog.n_uncore) {
-        if (event_encode(resolver, type, named->name, &event, &err) == 0)
-            visit(named->name, named->description, context);
-    }
-    for (const char *name = NULL; (name = uncore_table_next(core->facts.section, name));) {
-        if (event_encode(resolver, type, name, &event, &err) == 0)
-            visit(name, NULL, context);
-    }
-    for (size_t i = 0; perf_name_at(i); i++) {
-        if (event_encode(resolver, type, perf_name_at(i)->name, &event, &err) == 0)
-            visit(perf_name_at(i)->name, NULL, context);
-    }
+        offer(&walk, name, NULL);
+    FOREACH(named, core->catalog.uncore, core->catalog.n_uncore)
+        offer(&walk, named->name, named->description);
+    for (const char *name = NULL; (name = uncore_table_next(core->facts.section, name));)
+        offer(&walk, name, NULL);
+    for (size_t i = 0; perf_name_at(i); i++)
+        offer(&walk, perf_name_at(i)->name, NULL);
     for (size_t i = 0; cache_name_at(i); i++)
-        visit(cache_name_at(i), NULL, context);
-    visit_aliases(core, core->pmu, visit, context);
-    for (size_t i = 0; i < machine->n_pmus; i++) {
-        if (machine->pmus[i].kind != PMU_CORE)
-            visit_aliases(core, &machine->pmus[i], visit, context);
+        offer(&walk, cache_name_at(i), NULL);
+    offer_aliases(&walk, core->pmu);
+    FOREACH(pmu, resolver->machine->pmus, resolver->machine->n_pmus) {
+        if (pmu->kind != PMU_CORE)
+            offer_aliases(&walk, pmu);
     }
 }

@@ -27,6 +27,13 @@ const char *name_section_next(const struct name_section *section, const char *na
 /* `name` is a result of name_section_next(). */
 struct event_definition name_section_decode(const char *name);
 bool name_section_lookup(const struct name_section *section, const char *name, struct event_definition *ret);
+/* The same two for a section of another table's text, whose lines have this table's format. */
+const char *name_lines_next(const char *text, const struct name_section *section, const char *name);
+bool name_lines_lookup(const char *text, const struct name_section *section, const char *name,
+                       struct event_definition *ret);
+
+/* If `event` has the very code that a `fix` of corrections.txt replaced, replaces it likewise. */
+bool name_section_correct(const struct name_section *section, struct event_definition *event);
 
 #define NAME_SECTION_FOREACH(name, section)                                                                  \
     for (const char *name = name_section_next(section, NULL); name; /* NOLINT */                             \

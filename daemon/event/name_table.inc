@@ -2,80 +2,81 @@
 
 static const struct name_section name_sections[] = {
     { "a64fx", 0, 4481 },
-    { "alderlake/cpu_atom", 4481, 5220 },
-    { "alderlake/cpu_core", 9701, 11585 },
-    { "alderlaken", 21286, 5220 },
-    { "amdzen1", 26506, 5917 },
-    { "amdzen2", 32423, 7543 },
-    { "amdzen3", 39966, 8640 },
-    { "amdzen4", 48606, 13421 },
-    { "amdzen5", 62027, 14436 },
-    { "ampereone", 76463, 5278 },
-    { "ampereonex", 81741, 7062 },
-    { "bonnell", 88803, 9077 },
-    { "broadwell", 97880, 41576 },
-    { "broadwellde", 139456, 13066 },
-    { "broadwellx", 152522, 15200 },
-    { "cascadelakex", 167722, 147094 },
-    { "cortex-a34", 314816, 680 },
-    { "cortex-a35", 315496, 768 },
-    { "cortex-a510", 316264, 3350 },
-    { "cortex-a53", 319614, 683 },
-    { "cortex-a55", 320297, 2568 },
-    { "cortex-a57-a72", 322865, 1784 },
-    { "cortex-a65-e1", 324649, 3039 },
-    { "cortex-a710", 327688, 3377 },
-    { "cortex-a73", 331065, 1651 },
-    { "cortex-a75", 332716, 2143 },
-    { "cortex-a76", 334859, 2269 },
-    { "cortex-a77", 337128, 2269 },
-    { "cortex-a78", 339397, 2534 },
-    { "cortex-x1", 341931, 2534 },
-    { "cortex-x2", 344465, 3377 },
-    { "elkhartlake", 347842, 12822 },
-    { "emag", 360664, 2352 },
-    { "emeraldrapids", 363016, 15267 },
-    { "goldmont", 378283, 8499 },
-    { "goldmontplus", 386782, 8593 },
-    { "grandridge", 395375, 5967 },
-    { "graniterapids", 401342, 13237 },
-    { "haswell", 414579, 16572 },
-    { "haswellx", 431151, 17252 },
-    { "hip08", 448403, 713 },
-    { "icelake", 449116, 13492 },
-    { "icelakex", 462608, 14538 },
-    { "ivybridge", 477146, 12953 },
-    { "ivytown", 490099, 15732 },
-    { "jaketown", 505831, 15333 },
-    { "knightslanding", 521164, 20532 },
-    { "lunarlake/cpu_atom", 541696, 1749 },
-    { "lunarlake/cpu_core", 543445, 1584 },
-    { "meteorlake/cpu_atom", 545029, 6290 },
-    { "meteorlake/cpu_core", 551319, 11954 },
-    { "nehalemep", 563273, 24256 },
-    { "nehalemex", 587529, 24031 },
-    { "neoverse-n1", 611560, 2347 },
-    { "neoverse-n2-v2", 613907, 3473 },
-    { "neoverse-v1", 617380, 2903 },
-    { "power10", 620283, 26175 },
-    { "power8", 646458, 30456 },
-    { "power9", 676914, 27816 },
-    { "rocketlake", 704730, 13492 },
-    { "sandybridge", 718222, 18690 },
-    { "sapphirerapids", 736912, 16114 },
-    { "sierraforest", 753026, 5967 },
-    { "silvermont", 758993, 6066 },
-    { "skylake", 765059, 29713 },
-    { "skylakex", 794772, 22908 },
-    { "snowridgex", 817680, 12822 },
-    { "thunderx2", 830502, 836 },
-    { "tigerlake", 831338, 9792 },
-    { "westmereep-dp", 841130, 24326 },
-    { "westmereep-sp", 865456, 25251 },
-    { "westmereex", 890707, 25361 },
+    { "alderlake/cpu_atom", 4481, 5252 },
+    { "alderlake/cpu_core", 9733, 11585 },
+    { "alderlaken", 21318, 5252 },
+    { "amdzen1", 26570, 5917 },
+    { "amdzen2", 32487, 7543 },
+    { "amdzen3", 40030, 8640 },
+    { "amdzen4", 48670, 13421 },
+    { "amdzen5", 62091, 14476 },
+    { "ampereone", 76567, 5278 },
+    { "ampereonex", 81845, 7062 },
+    { "bonnell", 88907, 9077 },
+    { "broadwell", 97984, 41576 },
+    { "broadwellde", 139560, 13066 },
+    { "broadwellx", 152626, 15200 },
+    { "cascadelakex", 167826, 147102 },
+    { "cortex-a34", 314928, 680 },
+    { "cortex-a35", 315608, 768 },
+    { "cortex-a510", 316376, 3350 },
+    { "cortex-a53", 319726, 683 },
+    { "cortex-a55", 320409, 2568 },
+    { "cortex-a57-a72", 322977, 1784 },
+    { "cortex-a65-e1", 324761, 3039 },
+    { "cortex-a710", 327800, 3377 },
+    { "cortex-a73", 331177, 1651 },
+    { "cortex-a75", 332828, 2143 },
+    { "cortex-a76", 334971, 2269 },
+    { "cortex-a77", 337240, 2269 },
+    { "cortex-a78", 339509, 2534 },
+    { "cortex-x1", 342043, 2534 },
+    { "cortex-x2", 344577, 3377 },
+    { "elkhartlake", 347954, 12822 },
+    { "emag", 360776, 2352 },
+    { "emeraldrapids", 363128, 15267 },
+    { "goldmont", 378395, 8499 },
+    { "goldmontplus", 386894, 8593 },
+    { "grandridge", 395487, 5967 },
+    { "graniterapids", 401454, 13244 },
+    { "haswell", 414698, 16572 },
+    { "haswellx", 431270, 17252 },
+    { "hip08", 448522, 713 },
+    { "icelake", 449235, 13492 },
+    { "icelakex", 462727, 14538 },
+    { "ivybridge", 477265, 12953 },
+    { "ivytown", 490218, 15732 },
+    { "jaketown", 505950, 15333 },
+    { "knightslanding", 521283, 20532 },
+    { "lunarlake/cpu_atom", 541815, 1783 },
+    { "lunarlake/cpu_core", 543598, 1618 },
+    { "meteorlake/cpu_atom", 545216, 6290 },
+    { "meteorlake/cpu_core", 551506, 11954 },
+    { "nehalemep", 563460, 24256 },
+    { "nehalemex", 587716, 24031 },
+    { "neoverse-n1", 611747, 2347 },
+    { "neoverse-n2-v2", 614094, 3473 },
+    { "neoverse-v1", 617567, 2903 },
+    { "power10", 620470, 26175 },
+    { "power8", 646645, 30456 },
+    { "power9", 677101, 27816 },
+    { "rocketlake", 704917, 13492 },
+    { "sandybridge", 718409, 18690 },
+    { "sapphirerapids", 737099, 16114 },
+    { "sierraforest", 753213, 5967 },
+    { "silvermont", 759180, 6066 },
+    { "skylake", 765246, 29713 },
+    { "skylakex", 794959, 22916 },
+    { "snowridgex", 817875, 12822 },
+    { "thunderx2", 830697, 836 },
+    { "tigerlake", 831533, 9792 },
+    { "westmereep-dp", 841325, 24326 },
+    { "westmereep-sp", 865651, 25251 },
+    { "westmereex", 890902, 25361 },
 };
 
-/* Name, then in hex: config, config1, and a mask of usable general counters (0 if not stated). */
+/* Name, then in hex: config, config1, and a mask of usable general counters (0 if not stated).
+ * After a !, the wrong config and config1 that catalogs may still have. */
 static const char name_text[] =
 /* a64fx */
 "_0INST_COMMIT\0 190 0 0\n"
@@ -356,14 +357,14 @@ static const char name_text[] =
 "MISC_RETIRED.LBR_INSERTS\0 1e4 0 3f\n"
 "OCR.COREWB_M.ANY_RESPONSE\0 1b7 10008 3f\n"
 "OCR.DEMAND_DATA_RD.ANY_RESPONSE\0 1b7 10001 3f\n"
-"OCR.DEMAND_DATA_RD.L3_HIT\0 1b7 1f803c0001 3f\n"
+"OCR.DEMAND_DATA_RD.L3_HIT\0 1b7 1f803c0001 3f !1b7 3f803c0001\n"
 "OCR.DEMAND_DATA_RD.L3_HIT.SNOOP_HIT_NO_FWD\0 1b7 4003c0001 3f\n"
 "OCR.DEMAND_DATA_RD.L3_HIT.SNOOP_HIT_WITH_FWD\0 1b7 8003c0001 3f\n"
 "OCR.DEMAND_DATA_RD.L3_HIT.SNOOP_HITM\0 1b7 10003c0001 3f\n"
 "OCR.DEMAND_DATA_RD.L3_MISS\0 1b7 3f84400001 3f\n"
 "OCR.DEMAND_DATA_RD.L3_MISS_LOCAL\0 1b7 3f84400001 3f\n"
 "OCR.DEMAND_RFO.ANY_RESPONSE\0 1b7 10002 3f\n"
-"OCR.DEMAND_RFO.L3_HIT\0 1b7 1f803c0002 3f\n"
+"OCR.DEMAND_RFO.L3_HIT\0 1b7 1f803c0002 3f !1b7 3f803c0002\n"
 "OCR.DEMAND_RFO.L3_HIT.SNOOP_HITM\0 1b7 10003c0002 3f\n"
 "OCR.DEMAND_RFO.L3_MISS\0 1b7 3f84400002 3f\n"
 "OCR.DEMAND_RFO.L3_MISS_LOCAL\0 1b7 3f84400002 3f\n"
@@ -805,14 +806,14 @@ static const char name_text[] =
 "MISC_RETIRED.LBR_INSERTS\0 1e4 0 3f\n"
 "OCR.COREWB_M.ANY_RESPONSE\0 1b7 10008 3f\n"
 "OCR.DEMAND_DATA_RD.ANY_RESPONSE\0 1b7 10001 3f\n"
-"OCR.DEMAND_DATA_RD.L3_HIT\0 1b7 1f803c0001 3f\n"
+"OCR.DEMAND_DATA_RD.L3_HIT\0 1b7 1f803c0001 3f !1b7 3f803c0001\n"
 "OCR.DEMAND_DATA_RD.L3_HIT.SNOOP_HIT_NO_FWD\0 1b7 4003c0001 3f\n"
 "OCR.DEMAND_DATA_RD.L3_HIT.SNOOP_HIT_WITH_FWD\0 1b7 8003c0001 3f\n"
 "OCR.DEMAND_DATA_RD.L3_HIT.SNOOP_HITM\0 1b7 10003c0001 3f\n"
 "OCR.DEMAND_DATA_RD.L3_MISS\0 1b7 3f84400001 3f\n"
 "OCR.DEMAND_DATA_RD.L3_MISS_LOCAL\0 1b7 3f84400001 3f\n"
 "OCR.DEMAND_RFO.ANY_RESPONSE\0 1b7 10002 3f\n"
-"OCR.DEMAND_RFO.L3_HIT\0 1b7 1f803c0002 3f\n"
+"OCR.DEMAND_RFO.L3_HIT\0 1b7 1f803c0002 3f !1b7 3f803c0002\n"
 "OCR.DEMAND_RFO.L3_HIT.SNOOP_HITM\0 1b7 10003c0002 3f\n"
 "OCR.DEMAND_RFO.L3_MISS\0 1b7 3f84400002 3f\n"
 "OCR.DEMAND_RFO.L3_MISS_LOCAL\0 1b7 3f84400002 3f\n"
@@ -1919,14 +1920,14 @@ static const char name_text[] =
 "fp_pack_ops_retired.fp256_sub\0 200c 0 0\n"
 "fp_ret_sse_avx_ops.add_sub_flops\0 103 0 0\n"
 "fp_ret_sse_avx_ops.all\0 f03 0 0\n"
-"fp_ret_sse_avx_ops.bfloat16_flops\0 2f03 0 0\n"
+"fp_ret_sse_avx_ops.bfloat16_flops\0 2f03 0 0 !2003 0\n"
 "fp_ret_sse_avx_ops.div_flops\0 403 0 0\n"
 "fp_ret_sse_avx_ops.mac_flops\0 803 0 0\n"
 "fp_ret_sse_avx_ops.mult_flops\0 203 0 0\n"
-"fp_ret_sse_avx_ops.packed_double_flops\0 af03 0 0\n"
-"fp_ret_sse_avx_ops.packed_single_flops\0 6f03 0 0\n"
-"fp_ret_sse_avx_ops.scalar_double_flops\0 8f03 0 0\n"
-"fp_ret_sse_avx_ops.scalar_single_flops\0 4f03 0 0\n"
+"fp_ret_sse_avx_ops.packed_double_flops\0 af03 0 0 !a003 0\n"
+"fp_ret_sse_avx_ops.packed_single_flops\0 6f03 0 0 !6003 0\n"
+"fp_ret_sse_avx_ops.scalar_double_flops\0 8f03 0 0 !8003 0\n"
+"fp_ret_sse_avx_ops.scalar_single_flops\0 4f03 0 0 !4003 0\n"
 "fp_ret_x87_fp_ops.add_sub_ops\0 102 0 0\n"
 "fp_ret_x87_fp_ops.all\0 702 0 0\n"
 "fp_ret_x87_fp_ops.div_sqrt_ops\0 402 0 0\n"
@@ -4437,7 +4438,7 @@ static const char name_text[] =
 "FP_ARITH_INST_RETIRED.4_FLOPS\0 18c7 0 f\n"
 "FP_ARITH_INST_RETIRED.512B_PACKED_DOUBLE\0 40c7 0 f\n"
 "FP_ARITH_INST_RETIRED.512B_PACKED_SINGLE\0 80c7 0 f\n"
-"FP_ARITH_INST_RETIRED.8_FLOPS\0 60c7 0 f\n"
+"FP_ARITH_INST_RETIRED.8_FLOPS\0 60c7 0 f !18c7 0\n"
 "FP_ARITH_INST_RETIRED.SCALAR\0 3c7 0 f\n"
 "FP_ARITH_INST_RETIRED.SCALAR_DOUBLE\0 1c7 0 f\n"
 "FP_ARITH_INST_RETIRED.SCALAR_SINGLE\0 2c7 0 f\n"
@@ -9629,7 +9630,7 @@ static const char name_text[] =
 "FRONTEND_RETIRED.ITLB_MISS\0 3c6 14 ff\n"
 "FRONTEND_RETIRED.L1I_MISS\0 3c6 12 ff\n"
 "FRONTEND_RETIRED.L2_MISS\0 3c6 13 ff\n"
-"FRONTEND_RETIRED.LATE_SWPF\0 3c6 9 ff\n"
+"FRONTEND_RETIRED.LATE_SWPF\0 3c6 a ff !3c6 9\n"
 "FRONTEND_RETIRED.LATENCY_GE_1\0 3c6 600106 ff\n"
 "FRONTEND_RETIRED.LATENCY_GE_128\0 3c6 608006 ff\n"
 "FRONTEND_RETIRED.LATENCY_GE_16\0 3c6 601006 ff\n"
@@ -12860,9 +12861,9 @@ static const char name_text[] =
 "MISC_RETIRED.LBR_INSERTS\0 1e4 0 ff\n"
 "OCR.DEMAND_DATA_RD.ANY_RESPONSE\0 1b7 10001 ff\n"
 "OCR.DEMAND_DATA_RD.DRAM\0 1b7 1fbc000001 ff\n"
-"OCR.DEMAND_DATA_RD.L3_MISS\0 1b7 3fbfc00001 ff\n"
+"OCR.DEMAND_DATA_RD.L3_MISS\0 1b7 13fbfc00001 ff !1b7 3fbfc00001\n"
 "OCR.DEMAND_RFO.ANY_RESPONSE\0 1b7 10002 ff\n"
-"OCR.DEMAND_RFO.L3_MISS\0 1b7 3fbfc00002 ff\n"
+"OCR.DEMAND_RFO.L3_MISS\0 1b7 13fbfc00002 ff !1b7 3fbfc00002\n"
 "TOPDOWN_BAD_SPECULATION.ALL\0 73 0 ff\n"
 "TOPDOWN_BAD_SPECULATION.ALL_P\0 73 0 ff\n"
 "TOPDOWN_BE_BOUND.ALL\0 2a4 0 ff\n"
@@ -12905,9 +12906,9 @@ static const char name_text[] =
 "MISC_RETIRED.LBR_INSERTS\0 1e4 0 3ff\n"
 "OCR.DEMAND_DATA_RD.ANY_RESPONSE\0 12a 10001 f\n"
 "OCR.DEMAND_DATA_RD.DRAM\0 12a 1e780000001 f\n"
-"OCR.DEMAND_DATA_RD.L3_MISS\0 12a fe7f8000001 f\n"
+"OCR.DEMAND_DATA_RD.L3_MISS\0 12a 9e7fa000001 f !12a fe7f8000001\n"
 "OCR.DEMAND_RFO.ANY_RESPONSE\0 12a 10002 f\n"
-"OCR.DEMAND_RFO.L3_MISS\0 12a fe7f8000002 f\n"
+"OCR.DEMAND_RFO.L3_MISS\0 12a 9e7fa000002 f !12a fe7f8000002\n"
 "TOPDOWN.BACKEND_BOUND_SLOTS\0 2a4 0 3ff\n"
 "TOPDOWN.SLOTS\0 400 0 0\n"
 "TOPDOWN.SLOTS_P\0 1a4 0 3ff\n"
@@ -19513,7 +19514,7 @@ static const char name_text[] =
 "FP_ARITH_INST_RETIRED.4_FLOPS\0 18c7 0 f\n"
 "FP_ARITH_INST_RETIRED.512B_PACKED_DOUBLE\0 40c7 0 f\n"
 "FP_ARITH_INST_RETIRED.512B_PACKED_SINGLE\0 80c7 0 f\n"
-"FP_ARITH_INST_RETIRED.8_FLOPS\0 60c7 0 f\n"
+"FP_ARITH_INST_RETIRED.8_FLOPS\0 60c7 0 f !18c7 0\n"
 "FP_ARITH_INST_RETIRED.SCALAR\0 3c7 0 f\n"
 "FP_ARITH_INST_RETIRED.SCALAR_DOUBLE\0 1c7 0 f\n"
 "FP_ARITH_INST_RETIRED.SCALAR_SINGLE\0 2c7 0 f\n"

@@ -7,11 +7,11 @@
 
 #define HARDWARE(name, id, alias, arm_alias)                                                                 \
     {                                                                                                        \
-        name, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##id, alias, arm_alias                                       \
+        name, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##id, "PERF_COUNT_HW_" #id, alias, arm_alias                 \
     }
 #define SOFTWARE(name, id)                                                                                   \
     {                                                                                                        \
-        name, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##id, NULL, NULL                                             \
+        name, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##id, "PERF_COUNT_SW_" #id, NULL, NULL                       \
     }
 
 static const struct perf_name perf_names[] = {
@@ -85,11 +85,11 @@ static const struct common_alias common_aliases[] = {
     { "msr", "pperf", NULL },
     { "msr", "irperf", NULL },
     { "msr", "smi", NULL },
-    { "power", "energy-pkg", NULL },
-    { "power", "energy-cores", NULL },
-    { "power", "energy-ram", NULL },
-    { "power", "energy-gpu", NULL },
-    { "power", "energy-psys", NULL },
+    { "power", "energy-pkg", "RAPL_ENERGY_PKG" },
+    { "power", "energy-cores", "RAPL_ENERGY_CORES" },
+    { "power", "energy-ram", "RAPL_ENERGY_DRAM" },
+    { "power", "energy-gpu", "RAPL_ENERGY_GPU" },
+    { "power", "energy-psys", "RAPL_ENERGY_PSYS" },
     { "uncore_imc", "cas_count_read", NULL },
     { "uncore_imc", "cas_count_write", NULL },
 };
@@ -102,14 +102,35 @@ const struct perf_name *perf_name_at(size_t index)
 const struct perf_name *perf_name_find(const char *name)
 {
     for (size_t i = 0; i < ARRAY_LEN(perf_names); i++) {
-        if (strcasecmp(perf_names[i].name, name) == 0)
+        if (strcasecmp(perf_names[i].name, name) == 0 || strcasecmp(perf_names[i].kernel_name, name) == 0)
             return &perf_names[i];
     }
     return NULL;
 }
 
-/* Each row holds the spellings of one value. Takes the longest from the start of *text, with the dash
- * after it, and returns its row; or -1. */
+const struct pmu_alias *perf_name_alias(const struct perf_name *name, const struct pmu *pmu)
+{
+    const struct pmu_alias *alias = pmu_find_alias(pmu, name->alias);
+
+    if (!alias)
+        alias = pmu_find_alias(pmu, name->arm_alias);
+    return alias ? alias : pmu_find_alias(pmu, name->name);
+}
+
+bool perf_name_is_lacking(const struct perf_name *name, const struct pmu *pmu)
+{
+    return name->type == PERF_TYPE_HARDWARE && !perf_name_alias(name, pmu) &&
+           (pmu_find_alias(pmu, "cpu-cycles") || pmu_find_alias(pmu, "cpu_cycles"));
+}
+
+bool is_perf_tool_event(const char *name)
+{
+    return strcasecmp(name, "duration_time") == 0 || strcasecmp(name, "user_time") == 0 ||
+           strcasecmp(name, "system_time") == 0 || strcasecmp(name, "dummy") == 0;
+}
+
+/* Each row holds the spellings of one value. Takes the longest from the start of *text, with the dash or
+ * dot after it, and returns its row; or -1. */
 static int take_word(const char **text, const char *const *rows, size_t n_rows)
 {
     size_t longest = 0;
@@ -119,7 +140,7 @@ static int take_word(const char **text, const char *const *rows, size_t n_rows)
         for (const char *word = rows[row]; *word; word += strspn(word, " ")) {
             size_t length = strcspn(word, " ");
             if (length > longest && strncasecmp(*text, word, length) == 0 &&
-                ((*text)[length] == '\0' || ((*text)[length] == '-' && (*text)[length + 1]))) {
+                ((*text)[length] == '\0' || (strchr("-.", (*text)[length]) && (*text)[length + 1]))) {
                 longest = length;
                 found = (int)row;
             }
@@ -127,7 +148,7 @@ static int take_word(const char **text, const char *const *rows, size_t n_rows)
         }
     }
     if (found >= 0)
-        *text += longest + ((*text)[longest] == '-');
+        *text += longest + ((*text)[longest] != '\0');
     return found;
 }
 
@@ -144,8 +165,15 @@ bool cache_name_parse(const char *name, uint64_t *ret_config)
         "prefetch prefetches speculative-read speculative-load",
     };
     static const char *const results[] = { "refs Reference ops access", "misses miss" };
+    static const char *const kernels_caches[] = { "L1D", "L1I", "LL", "DTLB", "ITLB", "BPU", "NODE" };
+    static const char prefix[] = "PERF_COUNT_HW_CACHE_";
 
-    int cache = take_word(&name, caches, ARRAY_LEN(caches));
+    const bool has_prefix = strncasecmp(name, prefix, strlen(prefix)) == 0;
+    if (has_prefix)
+        name += strlen(prefix);
+    else if (strchr(name, '.')) /* a vendor's, such as L1D.MISS */
+        return false;
+    int cache = take_word(&name, has_prefix ? kernels_caches : caches, ARRAY_LEN(caches));
     if (cache < 0)
         return false;
     int operation = take_word(&name, operations, ARRAY_LEN(operations));
@@ -172,7 +200,7 @@ const struct common_alias *common_alias_find(const char *name)
     for (size_t i = 0; i < ARRAY_LEN(common_aliases); i++) {
         const struct common_alias *alias = &common_aliases[i];
         if (strcasecmp(alias->name, name) == 0 ||
-            (alias->intel_name && strcasecmp(alias->intel_name, name) == 0))
+            (alias->other_name && strcasecmp(alias->other_name, name) == 0))
             return alias;
     }
     return NULL;

@@ -11,6 +11,8 @@ enum { LEVELS = EXCLUDE_USER | EXCLUDE_KERNEL | EXCLUDE_HV, SIDES = EXCLUDE_HOST
 
 struct parser {
     struct spec *spec;
+    const struct spec_names *names;
+    bool lone_capital_i;
     uint32_t wanted, unwanted; /* levels and sides, each as its EXCLUDE_* bit */
     struct error *err;
 };
@@ -33,6 +35,25 @@ int parse_number(const char *text, uint64_t *ret)
 static bool is_name(const char *text)
 {
     return *text && !text[strspn(text, NAME_CHARACTERS)];
+}
+
+bool spec_is_pattern(const char *text)
+{
+    return strpbrk(text, "*?[") != NULL;
+}
+
+static bool is_name_or_pattern(const char *text)
+{
+    return *text && !text[strspn(text, NAME_CHARACTERS "*?[]")];
+}
+
+bool spec_has_term(const struct spec *spec, const char *key)
+{
+    for (size_t i = 0; i < spec->n_terms; i++) {
+        if (strcasecmp(spec->terms[i].key, key) == 0)
+            return true;
+    }
+    return false;
 }
 
 /* The first of `separators` outside quotes, or the end of the text. */
@@ -88,10 +109,8 @@ static int add_term(struct parser *parser, const char *key, char *value)
         return error_set(parser->err, -EINVAL, "'%s' is not a term; write it like umask=0x1", key);
     if (value && !*value)
         return error_set(parser->err, -EINVAL, "%s= needs a value", key);
-    for (size_t i = 0; i < spec->n_terms; i++) {
-        if (strcasecmp(spec->terms[i].key, key) == 0)
-            return error_set(parser->err, -EINVAL, "%s is given twice", key);
-    }
+    if (spec_has_term(spec, key))
+        return error_set(parser->err, -EINVAL, "%s is given twice", key);
     if (spec->n_terms == SPEC_MAX_TERMS)
         return error_set(parser->err, -EINVAL, "it has more than the limit of %d terms", SPEC_MAX_TERMS);
     spec->terms[spec->n_terms++] = (struct term){ key, value };
@@ -113,10 +132,16 @@ static int parse_terms(struct parser *parser, char *text)
     return 0;
 }
 
-/* perf's letters. Only h and H differ by case. p and P ask for precise samples, which a count lacks. */
+/* perf's letters. Those from p on change no count: they are about samples, about how perf shares the
+ * counters, or (I) about idle time, which the kernel leaves out only from samples. */
+static bool are_modifiers(const char *letters)
+{
+    return !letters[strspn(letters, "uUkKhHgGdDpPSWbeI")];
+}
+
 static bool apply_modifiers(struct parser *parser, const char *letters)
 {
-    if (letters[strspn(letters, "uUkKhHgGdDpP")])
+    if (!are_modifiers(letters))
         return false;
     parser->wanted |= (strpbrk(letters, "uU") ? EXCLUDE_USER : 0) |
                       (strpbrk(letters, "kK") ? EXCLUDE_KERNEL : 0) |
@@ -189,10 +214,57 @@ static int parse_assignment(struct parser *parser, const char *key, char *value)
     return 0;
 }
 
+bool spec_is_qualifier(const char *word)
+{
+    const size_t n_letters = strcspn(word, DIGITS);
+    uint64_t number = 0;
+
+    return word[strcspn(word, "=/:")] == '=' || level_named(word) ||
+           (field_named(word, n_letters) &&
+            (!word[n_letters] || parse_number(word + n_letters, &number) == 0));
+}
+
+static int add_to_tail(struct spec *spec, const char *word)
+{
+    const size_t length = strlen(spec->tail_storage);
+
+    (void)snprintf(spec->tail_storage + length, sizeof(spec->tail_storage) - length, "%s%s",
+                   length ? "." : "", word);
+    spec->tail = spec->tail_storage;
+    return 0;
+}
+
+static bool is_mask(const struct parser *parser, const char *word)
+{
+    /* No vendor has masks of these names, and asking would bring every CPU's names into memory. */
+    return parser->names && word[strspn(word, "ukh")] && is_name(word) &&
+           parser->names->is_mask(parser->spec->head, word, parser->names->context);
+}
+
+/* These two letters are perf's modifiers and libpfm's fields. The rest of the spec decides. */
+static bool defer_letter(struct parser *parser, const char *word)
+{
+    parser->spec->lone_e |= strcmp(word, "e") == 0;
+    parser->lone_capital_i |= strcmp(word, "I") == 0;
+    return strcmp(word, "e") == 0 || strcmp(word, "I") == 0;
+}
+
+/* perf has no :c=N, and inverting needs one. */
+static int settle_letters(struct parser *parser)
+{
+    struct spec *spec = parser->spec;
+
+    if (!spec_has_term(spec, "cmask") && !spec_has_term(spec, "inv"))
+        return 0;
+    int r = spec->lone_e ? add_term(parser, "edge", NULL) : 0;
+    spec->lone_e = false;
+    return r == 0 && parser->lone_capital_i ? add_term(parser, "inv", NULL) : r;
+}
+
 static int parse_qualifier(struct parser *parser, char *word, bool after_colon)
 {
     struct spec *spec = parser->spec;
-    size_t n_letters = strcspn(word, DIGITS), n_tail = strlen(spec->tail_storage);
+    const size_t n_letters = strcspn(word, DIGITS);
     const char *field = field_named(word, n_letters);
     uint64_t number = 0;
 
@@ -202,7 +274,9 @@ static int parse_qualifier(struct parser *parser, char *word, bool after_colon)
         const char *key = take_piece(&word, "=");
         return word ? parse_assignment(parser, key, trim(word)) : add_term(parser, key, NULL);
     }
-    if (after_colon && apply_modifiers(parser, word))
+    if (after_colon && (field || level_named(word) || are_modifiers(word)) && is_mask(parser, word))
+        return add_to_tail(spec, word);
+    if (after_colon && (defer_letter(parser, word) || apply_modifiers(parser, word)))
         return 0;
     if (level_named(word)) {
         parser->wanted |= level_named(word);
@@ -214,17 +288,15 @@ static int parse_qualifier(struct parser *parser, char *word, bool after_colon)
     if (field && !word[n_letters] &&
         !(after_colon && !strchr(spec->head, '.') && strcasecmp(word, "any") == 0))
         return add_term(parser, field, NULL);
-    if (after_colon && strcasecmp(word, "perf_metrics") == 0) /* Intel's mark on TOPDOWN.SLOTS */
+    /* Intel's marks on TOPDOWN.SLOTS. */
+    if (after_colon && (strcasecmp(word, "perf_metrics") == 0 || strcasecmp(word, "percore") == 0))
         return 0;
-    if (!after_colon || !is_name(word))
+    if (!after_colon || !is_name_or_pattern(word))
         return error_set(parser->err, -EINVAL,
                          "'%s' is not a qualifier; there are cmask=N, inv, edge, any, os, usr and rsp=. "
                          "Give each event on its own",
                          word);
-    (void)snprintf(spec->tail_storage + n_tail, sizeof(spec->tail_storage) - n_tail, "%s%s",
-                   n_tail ? "." : "", word);
-    spec->tail = spec->tail_storage;
-    return 0;
+    return add_to_tail(spec, word);
 }
 
 static int parse_qualifiers(struct parser *parser, char *rest, char separator)
@@ -239,7 +311,7 @@ static int parse_qualifiers(struct parser *parser, char *rest, char separator)
             parser->wanted |= EXCLUDE_HV;
         separator = next;
     }
-    return 0;
+    return settle_letters(parser);
 }
 
 static int parse_slashes(struct parser *parser, char *rest)
@@ -273,23 +345,58 @@ int spec_parse_terms(const char *text, struct spec *ret, struct error *err)
     return r < 0 ? r : parse_terms(&(struct parser){ .spec = ret, .err = err }, ret->storage);
 }
 
-int spec_parse(const char *text, struct spec *ret, struct error *err)
+/* The end of the longest start of `text` that is a catalog's name and no ordinary one, or NULL. */
+static char *end_of_odd_name(const struct spec_names *names, char *text)
 {
-    struct parser parser = { .spec = ret, .err = err };
-    char *rest = ret->storage;
+    const char *plain_end = text + strspn(text, NAME_CHARACTERS);
+
+    for (char *end = text + strlen(text); names && end > plain_end; end--) {
+        const char separator = *end;
+
+        if (!strchr("/:,", separator))
+            continue;
+        *end = '\0';
+        const bool found = names->is_odd_name(text, names->context);
+        *end = separator;
+        if (found)
+            return end;
+    }
+    return NULL;
+}
+
+/* Leaves in *rest what follows the head, and in *ret_separator what parts the two. */
+static int take_head(struct parser *parser, char **rest, char *ret_separator)
+{
+    struct spec *spec = parser->spec;
+    char *text = trim(*rest), *colons = text + strspn(text, NAME_CHARACTERS);
+
+    if (colons > text && strncmp(colons, "::", 2) == 0) {
+        spec->prefix = text;
+        *colons = '\0';
+        text = colons + 2;
+    }
+    char *odd_end = end_of_odd_name(parser->names, text),
+         *end = odd_end ? odd_end : find_separator(text, "/:,");
+    *ret_separator = *end;
+    *rest = *end ? end + 1 : NULL;
+    *end = '\0';
+    spec->head = trim(text);
+    if (spec->head[0] == '{')
+        return error_set(parser->err, -EINVAL, "only one event can stand here, and {...} is a group of them");
+    if (!odd_end && !is_name_or_pattern(spec->head))
+        return error_set(parser->err, -EINVAL,
+                         "it must start with a name of letters, digits, '_', '.' and '-'");
+    return 0;
+}
+
+int spec_parse(const char *text, const struct spec_names *names, struct spec *ret, struct error *err)
+{
+    struct parser parser = { .spec = ret, .names = names, .err = err };
+    char *rest = ret->storage, separator = 0;
 
     int r = start(text, ret, err);
-    if (r < 0)
+    if (r < 0 || (r = take_head(&parser, &rest, &separator)) < 0)
         return r;
-    char separator = *find_separator(rest, "/:,");
-    ret->head = take_piece(&rest, "/:,");
-    if (ret->head[0] == '{')
-        return error_set(err, -EINVAL, "perf's {groups} are not events; list each event on its own");
-    if (!is_name(ret->head))
-        return error_set(err, -EINVAL, "it must start with a name of letters, digits, '_', '.' and '-'");
-    if (separator == ':' && rest && *rest == ':')
-        return error_set(err, -EINVAL, "remove libpfm's prefix %s::, and choose CPUs with match: or --cpu",
-                         ret->head);
     r = separator == '/' && rest ? parse_slashes(&parser, rest) : parse_qualifiers(&parser, rest, separator);
     if (r < 0)
         return r;

@@ -71,10 +71,20 @@ static const struct pmu_format *find_format(const struct pmu *pmu, const char *k
     return NULL;
 }
 
-/* Lists that were written for `perf record` carry these, which do not change what is counted. */
-static bool is_about_sampling(const char *key)
+/* perf's and libpfm's terms that do not change what is counted. Most are about samples. */
+static bool is_harmless(const char *key)
 {
-    return strcasecmp(key, "period") == 0 || strcasecmp(key, "freq") == 0;
+    static const char *const keys[] = { "period",     "freq",         "metric-id",  "percore",
+                                        "call-graph", "stack-size",   "max-stack",  "branch_type",
+                                        "time",       "nr",           "inherit",    "no-inherit",
+                                        "overwrite",  "no-overwrite", "aux-output", "aux-sample-size",
+                                        "precise",    "excl" };
+
+    for (size_t i = 0; i < ARRAY_LEN(keys); i++) {
+        if (strcasecmp(keys[i], key) == 0)
+            return true;
+    }
+    return false;
 }
 
 static bool is_field_of_some_core(const char *key)
@@ -88,8 +98,14 @@ static bool is_field_of_some_core(const char *key)
 
 bool term_is_field(const struct pmu *pmu, const char *key)
 {
-    return find_format(pmu, key) || is_about_sampling(key) ||
+    return find_format(pmu, key) || (is_harmless(key) && !pmu_find_alias(pmu, key)) ||
            (pmu->kind == PMU_CORE && is_field_of_some_core(key));
+}
+
+bool term_only_modifies(const char *key)
+{
+    return is_harmless(key) || strcasecmp(key, "cmask") == 0 || strcasecmp(key, "inv") == 0 ||
+           strcasecmp(key, "edge") == 0;
 }
 
 static int add_response_bit(const char *keyword, uint64_t *value, struct error *err)
@@ -159,8 +175,11 @@ int term_apply(const struct core *core, const struct term *term, struct event *e
     const struct pmu_format *format = find_format(event->pmu, term->key);
     uint64_t value = 1, bits = 0;
 
+    if (!format && is_harmless(term->key))
+        return 0;
     int r = term->value && term_is_field(event->pmu, term->key) ? parse_value(core, term, &value, err) : 0;
-    if (r < 0 || (!format && is_about_sampling(term->key)))
+    /* Lists that were made for many CPUs set every field. One that is 0 asks for nothing. */
+    if (r < 0 || (!format && value == 0))
         return r;
     if (!format)
         return unknown_field(event->pmu, term->key, err);
@@ -182,15 +201,6 @@ int term_apply(const struct core *core, const struct term *term, struct event *e
     return 0;
 }
 
-static bool spec_gives(const struct spec *spec, const char *key)
-{
-    for (size_t i = 0; i < spec->n_terms; i++) {
-        if (strcasecmp(spec->terms[i].key, key) == 0)
-            return true;
-    }
-    return false;
-}
-
 int alias_apply(const struct core *core, const struct pmu_alias *alias, const struct spec *spec,
                 struct event *event, struct error *err)
 {
@@ -205,7 +215,7 @@ int alias_apply(const struct core *core, const struct pmu_alias *alias, const st
 
         if (!term->value || strcmp(term->value, "?") != 0)
             r = term_apply(core, term, event, err);
-        else if (!spec_gives(spec, term->key))
+        else if (!spec_has_term(spec, term->key))
             return error_set(err, -EINVAL, "%s needs a value; write it like %s/%s,%s=1/", alias->name,
                              event->pmu->name, alias->name, term->key);
     }

@@ -6,6 +6,9 @@
 /* Whether `key` is a field of `pmu`, or a term that every PMU takes. */
 bool term_is_field(const struct pmu *pmu, const char *key);
 
+/* Whether `key` can only change an event that something else has named. */
+bool term_only_modifies(const char *key);
+
 /* Replaces the field's bits. Fails as event_resolve() does, with a message that does not quote the spec. */
 int term_apply(const struct core *core, const struct term *term, struct event *event, struct error *err);
 

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "libpfm_names.h"
 #include "perf_names.h"
 #include "wording.h"
 
@@ -22,6 +23,15 @@ static void add_owner(struct owners *owners, const char *name)
                        name);
 }
 
+/* Masks that do not go together count too. */
+static bool libpfm_has(const struct name_section *section, const char *name)
+{
+    struct event_definition event;
+    struct error ignored;
+
+    return libpfm_find(section, name, &event, &ignored) != -ENOENT;
+}
+
 /* This machine's other core types come first. */
 static struct owners owners_of(const struct resolver *resolver, const char *name)
 {
@@ -31,15 +41,16 @@ static struct owners owners_of(const struct resolver *resolver, const char *name
 
     for (size_t i = 0; i < resolver->n_cores; i++) {
         const struct core *core = &resolver->cores[i];
-        if (core_find_name(core, name, &event) || pmu_find_alias(core->pmu, name) ||
-            catalog_find_uncore(&core->catalog, name))
+        if (core_find_name(core, name, &event) || libpfm_has(core->facts.section, name) ||
+            pmu_find_alias(core->pmu, name) || catalog_find_uncore(&core->catalog, name))
             add_owner(&owners, core->pmu->name);
     }
     if (owners.n > 0)
         return owners;
     for (size_t i = 0; name_section_at(i); i++) {
         const struct name_section *section = name_section_at(i);
-        if (name_section_lookup(section, name, &event) || uncore_table_lookup(section, name, &uncore))
+        if (name_section_lookup(section, name, &event) || uncore_table_lookup(section, name, &uncore) ||
+            libpfm_has(section, name))
             add_owner(&owners, section->name);
     }
     if (owners.n > OWNERS_SHOWN) {
@@ -62,13 +73,17 @@ static void offer_local_names(const struct resolver *resolver, const struct core
 {
     const struct machine *machine = resolver->machine;
 
-    for (size_t i = 0; perf_name_at(i); i++)
-        suggestions_offer(near, perf_name_at(i)->name);
+    for (size_t i = 0; perf_name_at(i); i++) {
+        if (!perf_name_is_lacking(perf_name_at(i), core->pmu))
+            suggestions_offer(near, perf_name_at(i)->name);
+    }
     for (size_t i = 0; cache_name_at(i); i++)
         suggestions_offer(near, cache_name_at(i));
     for (size_t i = 0; i < core->catalog.n_events; i++)
         suggestions_offer(near, core->catalog.events[i].name);
     NAME_SECTION_FOREACH(name, core->facts.section)
+        suggestions_offer(near, name);
+    for (const char *name = NULL; (name = libpfm_next(core->facts.section, name));)
         suggestions_offer(near, name);
     for (size_t i = 0; i < core->catalog.n_uncore; i++)
         suggestions_offer(near, core->catalog.uncore[i].name);
@@ -80,25 +95,61 @@ static void offer_local_names(const struct resolver *resolver, const struct core
     }
 }
 
+static bool is_mask_of(const char *name, const char *event)
+{
+    return strncasecmp(name, event, strlen(event)) == 0 && name[strlen(event)] == '.';
+}
+
 /* For an event that was given without its unit mask. */
 static void offer_unit_masks(const struct core *core, struct suggestions *near)
 {
-    size_t length = strlen(near->word);
-
     NAME_SECTION_FOREACH(name, core->facts.section) {
-        if (near->n < SUGGESTIONS_MAX && strncasecmp(name, near->word, length) == 0 && name[length] == '.')
+        if (near->n < SUGGESTIONS_MAX && is_mask_of(name, near->word))
+            near->nearest[near->n++] = name;
+    }
+    if (near->n > 0)
+        return;
+    for (const char *name = NULL; (name = libpfm_next(core->facts.section, name));) {
+        if (near->n < SUGGESTIONS_MAX && is_mask_of(name, near->word))
             near->nearest[near->n++] = name;
     }
 }
 
-static void offer_all_names(struct suggestions *near)
+bool name_has_masks(const struct core *core, const char *event)
 {
-    for (size_t i = 0; common_alias_at(i); i++)
-        suggestions_offer(near, common_alias_at(i)->name);
+    struct suggestions masks = { .word = event };
+
+    offer_unit_masks(core, &masks);
+    return masks.n > 0;
+}
+
+static bool is_like(const char *name, const char *event, const char *dotted)
+{
+    /* Short words such as tlb and lock are both events and tracepoints' subsystems. */
+    const bool is_distinct = strchr(event, '_') != NULL;
+    struct suggestions near = { .word = dotted };
+
+    if (is_distinct && is_mask_of(name, event))
+        return true;
+    if (strlen(name) > strlen(dotted) + 2 || strlen(dotted) > strlen(name) + 2)
+        return false;
+    suggestions_offer(&near, name);
+    return near.n > 0 && near.distance[0] <= (is_distinct ? 2 : 1);
+}
+
+bool name_is_like_an_events(const char *event, const char *dotted)
+{
     for (size_t i = 0; name_section_at(i); i++) {
-        NAME_SECTION_FOREACH(name, name_section_at(i))
-            suggestions_offer(near, name);
+        NAME_SECTION_FOREACH(name, name_section_at(i)) {
+            if (is_like(name, event, dotted))
+                return true;
+        }
+        for (const char *name = NULL; (name = libpfm_next(name_section_at(i), name));) {
+            if (is_like(name, event, dotted))
+                return true;
+        }
     }
+    return false;
 }
 
 int name_explain_absence(const struct resolver *resolver, const struct core *core, const char *name,
@@ -124,9 +175,6 @@ int name_explain_absence(const struct resolver *resolver, const struct core *cor
                          core->type.label ? core->type.label : "", owners.text, owners.n > 1 ? "have" : "has",
                          near.n ? "; " : "", did_you_mean(&near, "").text);
 
-    /* A name that is one slip away on another CPU is likelier than a distant one here. */
-    if (near.n == 0 || near.distance[0] > 2)
-        offer_all_names(&near);
     return error_set(err, -EINVAL, "unknown event; %s",
                      did_you_mean(&near, "`pmustatd list` prints the names").text);
 }

@@ -238,27 +238,3 @@ const struct pmu_alias *pmu_find_alias(const struct pmu *pmu, const char *name)
     }
     return NULL;
 }
-
-int machine_tracepoint_id(const char *subsystem, const char *name, uint64_t *ret)
-{
-    static const char *const mounts[] = { "/sys/kernel/tracing", "/sys/kernel/debug/tracing" };
-    char path[PATH_MAX], text[32];
-    int result = -ENODEV;
-
-    if (strpbrk(subsystem, "/.") || strpbrk(name, "/."))
-        return -ENOENT;
-    for (size_t i = 0; i < ARRAY_LEN(mounts); i++) {
-        (void)snprintf(path, sizeof(path), "%s/events/%s/%s/id", mounts[i], subsystem, name);
-        int r = kernel_read_text(path, text, sizeof(text));
-        if (r == 0) {
-            *ret = strtoull(text, NULL, 10);
-            return 0;
-        }
-        if (r == -EACCES || r == -EPERM)
-            result = -EACCES;
-        (void)snprintf(path, sizeof(path), "%s/events/header_page", mounts[i]);
-        if (r == -ENOENT && kernel_read_text(path, text, sizeof(text)) == 0)
-            return -ENOENT;
-    }
-    return result;
-}

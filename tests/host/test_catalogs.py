@@ -40,7 +40,14 @@ def from_spreadsheet(delimiter, columns):
     TSV, "\ufeff" + TSV.replace("\n", " \r\n\r\n"), TSV.replace("\n", "\t\t\r"), TSV.lower(),
     from_spreadsheet("\t", COLUMNS[::-1]), from_spreadsheet(";", COLUMNS), from_spreadsheet(",", COLUMNS),
     TSV.replace("CounterMask", "Counter Mask").replace("MSRValue", "msr_value"),
-], ids="json header json-case tsv tsv-crlf tsv-cr tsv-case spreadsheet semicolons commas spaced".split())
+    TSV.replace("CounterMask", "CMask").replace("Invert", "Inv").replace("EdgeDetect", "Edge")
+       .replace("EventName", "Event Name").replace("UMask", "Unit Mask").replace("EventCode", "Event select"),
+    TSV.replace("EventName", "Event"), TSV.replace("\t", "\u00a0\t"), TSV.replace("\n", "\t" * 2000 + "\n"),
+    "".join("x\t" * 200 + line + "\n" for line in TSV.splitlines()[1:]),
+    "sep=|\n" + TSV.replace("\t", "|"), json.dumps(EVENTS).replace("UMask", "UnitMask"),
+    json.dumps([event | {"Ticket": 12, "Mask notes": "1", "Threshold": "0", "Name": "Ours"} for event in EVENTS]),
+], ids="json header json-case tsv tsv-crlf tsv-cr tsv-case spreadsheet semicolons commas spaced synonyms event nbsp "
+       "padded wide sep json-synonym describing".split())
 def test_every_form_gives_the_same_events(tmp_path, text):
     (tmp_path / "events").write_bytes(text.encode())
     assert encode("haswell", EXPECTED, tmp_path / "events") == EXPECTED
@@ -59,7 +66,16 @@ def test_every_form_gives_the_same_events(tmp_path, text):
     (TSV + "CUT\t0x1\t0x1", r"x:8: the row has no CounterMask"),
     (TSV.replace("quoted", "a\tb"), r"x:3: the row has 13 cells"),
     (TSV.replace("\t", " "), r"x:2: .*tabs"),
-    (TSV.replace("UMask", "Unit Mask"), r"x:2: .*no column UMask"),
+    (TSV.replace("UMask", "Bits"), r"x:2: .*no column UMask"),
+    (TSV.replace("CounterMask", "Threshold"), r"x:4: .*unknown field 'Threshold' is 10"),
+    (TSV.replace("Invert", "Invret"), r"x:4: .*unknown field 'Invret'"),
+    (json.dumps([EVENTS[0] | {"Extra": "0x40"}]), r"entry 1: .*unknown field 'Extra'"),
+    (json.dumps([EVENTS[0] | {"ExtSel": "1"}]), r"entry 1: .*sets ExtSel"),
+    (json.dumps([EVENTS[1] | {"CMask": 2}]), r"entry 1: CounterMask is given twice"),
+    (json.dumps({"A": EVENTS[0]}), r"x: its events must be a list"),
+    (TSV.replace("Unheard", "x\t" * 1100 + "CMask"), r"x:2: .*limit of 1023 columns"),
+    (TSV.replace("OURS.FIXED", "#REF!"), r"x:5: .*#REF!"), (TSV.replace("OURS.FIXED", "#BEZUG!"), r"x:5: .*#BEZUG!"),
+    (TSV + "#REF!\n", r"x:8: .*#REF!"), (TSV.replace("Invert", "#N/A"), r"x:2: .*#N/A"),
     ("EventName\tEventCode\tUMask\tCounterMask\tCounter Mask\nA\t0x1\t0x1\t1\t2\n", r"x:1: .*Counter Mask twice"),
     (TSV.encode("utf-16"), r"x: .*UTF-16"),
     ("\n1[\n2 {\n", r"x:2: .*line numbers"),
@@ -67,6 +83,59 @@ def test_every_form_gives_the_same_events(tmp_path, text):
 def test_a_broken_catalog_names_the_place_and_the_cause(tmp_path, text, message):
     (tmp_path / "x").write_bytes(text.encode() if isinstance(text, str) else text)
     assert re.search(message, pmustatd("list", "--cpu", "haswell", "--catalog", tmp_path / "x", status=1).stderr)
+
+
+def test_a_file_in_a_directory_gets_what_it_would_get_alone(tmp_path):
+    (tmp_path / "README.md").write_text("[![badge](x)](y) has the columns EventName, EventCode")
+    with (tmp_path / "all.tar.gz").open("wb") as tarball:
+        tarball.truncate(65 << 20)
+    (tmp_path / "notes").write_text("Ask before you change these.")
+    (tmp_path / "one.json").write_text(json.dumps(EVENTS[-1]))
+    result = pmustatd("encode", "--cpu", "haswell", "--catalog", tmp_path, "UOPS_ISSUED.ANY")
+    assert result.stdout == "UOPS_ISSUED.ANY\t0x20e\t0x0\n"
+    assert re.fullmatch(r"warn: \S+/notes is not a catalog.*\n", result.stderr)
+
+    bad = tmp_path / "more.txt"
+    for spoil in (lambda: bad.write_bytes(TSV.encode("utf-16")), lambda: bad.symlink_to("gone"),
+                  lambda: bad.write_text("Nom;Valeur\nA;0x3c\n")):
+        spoil()
+        alone, among = (pmustatd("list", "--cpu", "haswell", "--catalog", path, status=1) for path in (bad, tmp_path))
+        assert among.stderr == alone.stderr
+        bad.unlink()
+
+
+@pytest.mark.parametrize("umask, config", [("0x18", 0x60c7), ("0x20", 0x20c7)], ids=["known-wrong", "users-own"])
+def test_a_catalog_does_not_undo_a_correction(tmp_path, umask, config):
+    name = "FP_ARITH_INST_RETIRED.8_FLOPS"
+    (tmp_path / "x").write_text(json.dumps([{"EventName": name, "EventCode": "0xC7", "UMask": umask}]))
+    assert encode("skylakex", [name], tmp_path / "x") == {name: (config, 0)}
+
+
+def test_fixed_counters_as_intels_oldest_files_list_them(tmp_path):
+    (tmp_path / "x").write_text(json.dumps([
+        {"EventName": "INST_RETIRED.ANY", "EventCode": "0xA", "UMask": "0x0", "Counter": "Fixed counter 1"}]))
+    assert encode("bonnell", ["INST_RETIRED.ANY"], tmp_path / "x") == {"INST_RETIRED.ANY": (0xc0, 0)}
+
+
+@pytest.mark.parametrize("document", [
+    {"cpuid": "0x41d0c", "counters": 6,
+     "events": [{"code": 257, "name": "OURS", "refs": [0], "event_bits": 1, "description": "Words"}, {"code": 3}]},
+    {"product_configuration": {"implementer": "0x41", "part_num": "0xd0c"}, "metrics": {"ipc": {"formula": "1"}},
+     "events": {"OURS": {"code": "0x0101", "title": "Words", "accesses": ["PMU"], "product_defined": True}}},
+], ids=["data", "telemetry"])
+def test_arms_own_files_serve_the_core_that_they_name(tmp_path, document):
+    (tmp_path / "x").write_text(json.dumps(document))
+    assert encode("neoverse-n1", ["OURS"], tmp_path / "x") == {"OURS": (0x101, 0)}
+    assert pmustatd("list", "--cpu", "neoverse-n1", "--catalog", tmp_path / "x", "OURS").stdout == "OURS\tWords\n"
+    refused = pmustatd("encode", "--cpu", "neoverse-v1", "--catalog", tmp_path / "x", "OURS", status=1)
+    assert "another CPU" in refused.stderr
+
+
+def test_a_name_with_colons_can_be_used(tmp_path):
+    name = "OFFCORE_RESPONSE:request=OURS:response=L3_HIT.ANY"
+    (tmp_path / "x").write_text(json.dumps([EVENTS[3] | {"EventName": name}]))
+    expected = {name: (0x1b7, 0x3f803c0001), name + ":c=1:u": (0x10001b7, 0x3f803c0001)}
+    assert encode("haswell", expected, tmp_path / "x") == expected
 
 
 def test_list_shows_and_searches_descriptions(tmp_path):

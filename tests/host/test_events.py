@@ -1,6 +1,7 @@
 """Spellings and the built-in names, through `encode` and `list`."""
 import csv
 import itertools
+import re
 
 import pytest
 
@@ -34,6 +35,107 @@ def test_a_bad_spec_is_explained_and_the_rest_go_on(spec, words):
     result = pmustatd("encode", "--cpu", "haswell", spec, "cycles", status=1)
     assert words in result.stderr.split("': ", 1)[1]
     assert result.stdout == "cycles\t0x3c\t0x0\n"
+
+
+# From perf-list(1), Intel's and AMD's event lists, and libpfm4.
+@pytest.mark.parametrize("cpu, spec, code", [
+    ("sapphirerapids", "instructions:e", (0xc0, 0)), ("skylakex", "cycles:I", (0x3c, 0)),
+    ("icelakex", "r01c7:I", (0x1c7, 0)), ("amdzen4", "cycles:e", (0x76, 0)),
+    ("skylakex", "cpu/event=0xc0/e", (0xc0, 0)),
+    ("icelakex", "topdown-retiring:e", (0x8000, 0)), ("neoverse-n1", "INST_RETIRED:e", (0x8, 0)),
+    ("skylakex", "UOPS_ISSUED.ANY:I", (0x10e, 0)), ("skylakex", "UOPS_ISSUED.ANY:ue", (0x10e, 0)),
+    ("skylakex", "UOPS_ISSUED.ANY:e", (0x4010e, 0)), ("skylakex", "UOPS_ISSUED.ANY:i", (0x80010e, 0)),
+    ("skylakex", "UOPS_ISSUED.ANY:C=1:I", (0x180010e, 0)), ("skylakex", "r010e:e:c=1", (0x104010e, 0)),
+    ("sapphirerapids", "cycles:W", (0x3c, 0)), ("sapphirerapids", "instructions:uIS", (0xc0, 0)),
+    ("sapphirerapids", "cpu/event=0xc0,metric-id=a,percore=1,call-graph=fp/", (0xc0, 0)),
+    ("sapphirerapids", "TOPDOWN.SLOTS:percore", (0x400, 0)), ("sapphirerapids", "cpu/event=0xc0,any=0/", (0xc0, 0)),
+    ("sapphirerapids", "r01c7/name=dp/", (0x1c7, 0)), ("neoverse-n1", "r11/name=c/", (0x11, 0)),
+    ("sapphirerapids", "uncore_imc_*/cas_count_read/", (0xcf05, 0)), ("neoverse-n1", "armv8*/inst_retired/", (0x8, 0)),
+    ("sapphirerapids", "SW_PREFETCH_ACCESS:T0", (0x240, 0)), ("graniterapids", "CPU_CLK_UNHALTED:C02", (0x20ec, 0)),
+    ("haswellx", "L2_LINES_IN:E", (0x4f1, 0)), ("sierraforest", "FP_FLOPS_RETIRED:DP:u", (0x1c8, 0)),
+    ("amdzen4", "retired_sse_avx_flops:any", (0x1f03, 0)), ("amdzen5", "RETIRED_INSTRUCTIONS", (0xc0, 0)),
+    ("sapphirerapids", "TOPDOWN_M:RETIRING", (0x8000, 0)), ("sapphirerapids", "UOPS_ISSUED:0x1", (0x1ae, 0)),
+    ("skylakex", "skx::FP_ARITH:SCALAR_DOUBLE:SCALAR_SINGLE:u", (0x3c7, 0)),
+    ("neoverse-n1", "arm_n1::INST_RETIRED", (8, 0)),
+    ("skylakex", "OFFCORE_RESPONSE_0:DMND_RFO:L3_MISS_LOCAL:SNP_ANY", (0x1b7, 0x3f84000002)),
+    ("skylakex", "OFFCORE_RESPONSE_1:ANY_RFO:L3_MISS_LOCAL", (0x1bb, 0x3f84000122)),
+    ("skylakex", "perf::PERF_COUNT_HW_CPU_CYCLES", (0x3c, 0)), ("skylakex", "rapl::RAPL_ENERGY_DRAM", (3, 0)),
+    ("skylakex", "PERF_COUNT_HW_CACHE_LL:WRITE:MISS", (0x10102, 0)), ("skylakex", "PERF_COUNT_SW_PAGE_FAULTS", (2, 0)),
+    # libpfm has 0x200 and 0x2b7 with a filter.
+    ("sapphirerapids", "TOPDOWN:BACKEND_BOUND_SLOTS", (0x2a4, 0)), ("sapphirerapids", "EXE", (0x2b7, 0)),
+    ("graniterapids", "FRONTEND_RETIRED.LATE_SWPF", (0x3c6, 0xa)),
+    ("lunarlake/cpu_core", "OCR.DEMAND_DATA_RD.L3_MISS", (0x12a, 0x9e7fa000001)),
+    ("lunarlake/cpu_core", "OCR.DEMAND_RFO.L3_MISS", (0x12a, 0x9e7fa000002)),
+    ("lunarlake/cpu_atom", "OCR.DEMAND_DATA_RD.L3_MISS", (0x1b7, 0x13fbfc00001)),
+    ("lunarlake/cpu_atom", "OCR.DEMAND_RFO.L3_MISS", (0x1b7, 0x13fbfc00002)),
+])
+def test_spellings_as_people_type_them(cpu, spec, code):
+    assert encode(cpu, [spec]) == {spec: code}
+
+
+def check_events(tmp_path, cpu, events, status=0):
+    (tmp_path / "c.yaml").write_text(f"presets: []\ngroups:\n  - name: g\n    events: {events}\n")
+    return pmustatd("check", "--cpu", cpu, "--config.file", tmp_path / "c.yaml", status=status)
+
+
+@pytest.mark.parametrize("spec, words", [
+    ("inst_retierd:any", "INST_RETIRED.ANY"), ("uops_issued:nothing", "unknown event"), ("cycels/name=c/", "cycles"),
+    ("cpuu/event=0x3c/", "did you mean cpu?"), ("cycles:R", "not a modifier"), ("sxk::cycles", "sxk::"),
+    ("BR_INST_RETIRED:NEAR_CALL:COND", "cannot be counted as one"), ("UOPS_ISSUED:0x100", "too wide"),
+    ("cycles,,instructions", "extra comma"), ("{cycles,instructions", "closing }"), ("{cycles}x", "comma must come"),
+])
+def test_what_is_wrong_on_every_host_is_refused(tmp_path, spec, words):
+    assert words in check_events(tmp_path, "sapphirerapids", f"['{spec}']", status=1).stderr
+
+
+@pytest.mark.parametrize("cpu, spec", [
+    ("sapphirerapids", "cpu/event=0xb7,umask=0x01,offcore_rsp=0x10001/"),
+    ("graniterapids", "cpu/config=0x1bb,config1=0x10001/"),
+    ("skylakex", "cpu/event=0x2a,umask=0x01,offcore_rsp=0x10001/"),
+    ("goldmont", "cpu/event=0xbb,umask=0x01,offcore_rsp=0x10001/"), ("skylakex", "cpu/event=0xb7,umask=0x01/"),
+    ("skylakex", "CPU_CLK_UNHALTED:C02"), ("skylakex", "spr::INST_RETIRED:ANY_P"), ("skylakex", "RETIRED_INSTRUCTIONS"),
+    ("skylakex", "duration_time"),
+])
+def test_what_this_cpu_cannot_count_is_absent(tmp_path, cpu, spec):
+    assert f"{spec}: not measured (unsupported_event)" in check_events(tmp_path, cpu, f"['{spec}']").stdout
+
+
+@pytest.mark.parametrize("text, specs", [
+    ("cycles, instructions:k", ["cycles", "instructions:k"]),
+    ("{cycles,cpu/event=0xc7,umask=1/}:uW,r01c7", ["cycles:u", "cpu/event=0xc7,umask=1/u", "r01c7"]),
+    ("a{UOPS_ISSUED.ANY}:e, {slots,topdown-retiring}", ["UOPS_ISSUED.ANY", "slots", "topdown-retiring"]),
+    ("UOPS_ISSUED.ANY,cmask=2,inv,usr,cycles/name='a,b'/", ["UOPS_ISSUED.ANY,cmask=2,inv,usr", "cycles/name='a,b'/"]),
+])
+def test_perfs_lists_are_split(text, specs):
+    assert list(encode("icelakex", [text])) == specs
+
+
+@pytest.mark.parametrize("events", [
+    "cs:u,faults:u", "'{cs,faults}:u'", "{cs:u,faults:u}", "[{cs:u, faults:u}]", "['cs:u,faults:u']",
+    ">-\n      cs:u,\n      faults:u",
+])
+def test_what_follows_perfs_e_can_be_pasted(start_daemon, events):
+    metrics = start_daemon(f"presets: []\naggregate: host\ngroups:\n  - name: g\n    events: {events}\n").scrape()
+    assert metrics.one("pmu_events_total", event="cs:u") and metrics.one("pmu_events_total", event="faults:u")
+
+
+def test_one_name_cannot_stand_for_a_list(tmp_path):
+    assert "2 events" in check_events(tmp_path, "skylakex", "[{name: n, event: 'cs,faults'}]", status=1).stderr
+
+
+@pytest.mark.parametrize("cpu, typo", [("amdzen4", "UOPS_ISUED.ANY"), ("skylakex", "stalled-cycles-backen"),
+                                       ("skylakex", "topdown-retirin"), ("neoverse-n1", "ex_ret_brm")])
+def test_suggestions_are_events_of_this_cpu(cpu, typo):
+    message = pmustatd("encode", "--cpu", cpu, typo, status=1).stderr
+    suggested = re.split(", | or ", message.partition("did you mean ")[2].rstrip("?\n"))
+    assert "unknown event" in message
+    assert suggested == [""] or list(encode(cpu, suggested)) == suggested
+
+
+def test_every_name_that_list_prints_is_taken():
+    for cpu in pmustatd("list", "--cpus").stdout.split():
+        names = pmustatd("list", "--cpu", cpu).stdout.split()
+        assert "cycles" in names and list(encode(cpu, names)) == names
 
 
 def test_known_good_encodings():

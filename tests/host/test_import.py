@@ -1,4 +1,6 @@
 """`pmustatd import`."""
+import csv
+import io
 import re
 
 import pytest
@@ -20,6 +22,12 @@ CONFIG = {"presets": [], "groups": [
 ]}
 
 
+def saved(rows):
+    out = io.StringIO()
+    csv.writer(out).writerows(rows)
+    return out.getvalue()
+
+
 def convert(tmp_path, text, status=0):
     (tmp_path / "plan").write_bytes(text.encode() if isinstance(text, str) else text)
     return pmustatd("import", "plan", status=status, cwd=tmp_path)
@@ -29,7 +37,9 @@ def convert(tmp_path, text, status=0):
     PLAN, "\ufeff" + PLAN.replace("\n", "  \r\n\r\n"), PLAN.replace(";", " ; ").replace("mode=", "MODE = "),
     PLAN.replace(";", "\t"), "# a note\n" + PLAN.replace("mode=0", "mode=0;;;"),
     "".join(";".join(line.split(";")[::-1]) + "\n" for line in ["Index;Event;Name;Groups", *PLAN.splitlines()]),
-], ids=["clean", "crlf", "spaces", "tabs", "padded", "reordered"])
+    saved(line.split(";") for line in PLAN.splitlines()), saved([line] for line in PLAN.splitlines()),
+    "sep=;\r\n" + PLAN, "sep=,\n" + saved(line.split(";") for line in PLAN.splitlines()), PLAN.replace("\n", ",,\n"),
+], ids=["clean", "crlf", "spaces", "tabs", "padded", "reordered", "commas", "one-cell", "sep", "sep-comma", "split"])
 def test_a_plan_keeps_its_events_names_and_groups(tmp_path, text):
     output = convert(tmp_path, text).stdout
     assert yaml.safe_load(output) == CONFIG
@@ -43,6 +53,7 @@ def test_a_plan_keeps_its_events_names_and_groups(tmp_path, text):
     (PLAN + "3;cycles;CLOCK;0\n", r"plan:5: line 1 gives the name"),
     ("0;CLOCK;cpu/event=0x3c/;0\n", r"plan:1: .*comes before"),
     (b"0;cycles;caf\xe9;0\n", r"plan:1: .*UTF-8"),
+    (PLAN + "#REF!;cycles;X;0\n", r"plan:5: .*#REF!"), (PLAN + "3;cycles;#NAME?;0\n", r"plan:5: .*#NAME"),
     ("mode=0\n", r"plan: it holds no line"),
 ], ids=lambda value: str(value)[-20:])
 def test_a_broken_plan_names_the_line_and_prints_nothing(tmp_path, text, message):

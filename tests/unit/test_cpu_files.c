@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "event/cpu_facts.h"
+#include "event/terms.h"
 #include "pmustatd/event/cpus.h"
 #include "sim/model.h"
 #include "unit/support/suite.h"
@@ -46,6 +47,29 @@ START_TEST(every_section_of_names_belongs_to_a_cpu)
     }
     for (size_t i = 0; name_section_at(i); i++)
         ck_assert_msg(used[i], "no file of conf/cpus/ has the names of %s", name_section_at(i)->name);
+}
+END_TEST
+
+/* Else those events would be refused. */
+START_TEST(a_core_has_the_offcore_codes_that_its_names_use)
+{
+    CLEANUP(arena_release) struct arena arena = { 0 };
+    struct cpu_facts cpu;
+    struct error err;
+
+    FOREACH(file, cpu_files, n_cpu_files) {
+        ck_assert_int_eq(cpu_facts_read(file, &arena, &cpu, &err), 0);
+        FOREACH(core, cpu.cores, cpu.n_cores) {
+            NAME_SECTION_FOREACH(name, core->section) {
+                const struct event_definition event = name_section_decode(name);
+                const uint64_t code = event.config & 0xffff;
+
+                if (event.config1 && config_is_offcore(code) && code != core->offcore[0] &&
+                    code != core->offcore[1])
+                    ck_abort_msg("%s lacks the code of %s under 'offcore'", file->path, name);
+            }
+        }
+    }
 }
 END_TEST
 
@@ -210,6 +234,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, every_file_is_read_and_recognises_its_own_cpu, 0, (int)n_cpu_files);
     tcase_add_test(tests, every_section_of_names_belongs_to_a_cpu);
+    tcase_add_test(tests, a_core_has_the_offcore_codes_that_its_names_use);
     tcase_add_test(tests, counters_and_width_are_those_of_the_simulation);
     tcase_add_loop_test(tests, a_cpu_is_found_by_its_identity, 0, ARRAY_LEN(identities));
     tcase_add_loop_test(tests, a_mistake_in_a_file_is_named, 0, ARRAY_LEN(mistakes));

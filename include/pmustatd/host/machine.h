@@ -75,6 +75,3 @@ const struct pmu_alias *pmu_find_alias(const struct pmu *pmu, const char *name);
 
 /* Parses the text of a format/ file, such as "config:0-7,32-35". Leaves `name` alone. */
 int pmu_format_parse(const char *text, struct pmu_format *ret);
-
-/* Returns 0, -ENOENT for no such tracepoint, -ENODEV without tracefs, or -EACCES. */
-int machine_tracepoint_id(const char *subsystem, const char *name, uint64_t *ret);
