@@ -1,2 +1,4 @@
 add_executable(simulated_status simulated_status.c)
 target_link_libraries(simulated_status PRIVATE pmustatd_sim test_support)
+add_executable(simulated_metrics simulated_metrics.c)
+target_link_libraries(simulated_metrics PRIVATE pmustatd_sim test_support)

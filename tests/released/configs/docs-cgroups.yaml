@@ -1,0 +1,4 @@
+cgroups:
+  include: ["system.slice/*.service"]
+  presets: [ipc, flops]
+  limit: 1000

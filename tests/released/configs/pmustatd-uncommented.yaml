@@ -1,0 +1,56 @@
+# pmustatd's config. Every key is optional, and the first eight are shown with their defaults.
+# See `man 5 pmustatd.yaml`. `pmustatd check` validates this file and prints the plan.
+
+# Loopback, because counters are a side channel. ":10380" is every address. A change takes a restart.
+listen: ["127.0.0.1:10380"]
+
+# auto is every CPU that is online and not isolated. Or all, or a list such as 0-15,32.
+cpus: auto
+
+# One set of series for each cpu, core, numa, socket or host.
+aggregate: cpu
+
+# The mean time for which a rotating group holds the counters.
+slice: 100ms
+
+# The time that the gauges cover.
+window: 10s
+
+# With timer, pmustatd rotates the groups. With kernel, it enables all of them, and only reads.
+multiplex: timer
+
+# With the timer, hand the rotation to the kernel on a CPU for as long as its estimates are poor.
+adaptive: true
+
+# There are also topdown2, cache, branch, power and memory.
+presets: [ipc, flops, topdown, system]
+
+# Vendors' files or trees of events. Their names take precedence over the built-in ones.
+#catalogs: [/opt/perfmon]
+
+# Your own events, served as pmu_events_total. `pmustatd list` prints the names.
+groups:
+  - name: llc
+    match: [sapphirerapids, emeraldrapids]
+    weight: 2
+    events:
+      - LONGEST_LAT_CACHE.MISS
+      - name: l1_stall_cycles
+        event: cpu/event=0x48,umask=0x1,cmask=1/u
+  - name: scheduler
+    always: true
+    events: [context-switches, page-faults]
+
+# Your own formulas, each served as pmu_NAME.
+metrics:
+  - name: llc_misses_per_kilo_instruction
+    match: [sapphirerapids, emeraldrapids]
+    expr: 1000 * LONGEST_LAT_CACHE.MISS / instructions
+    help: Last-level cache misses per 1000 instructions.
+    type: gauge
+
+# Counters for each service, job or pod. Under systemd this needs the drop-in cgroups.conf.
+cgroups:
+  include: ["system.slice/*.service"]
+  presets: [ipc, flops]
+  limit: 1000
