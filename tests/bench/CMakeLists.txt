@@ -4,6 +4,9 @@ target_link_libraries(bench_accuracy PRIVATE pmustatd_sim test_support)
 add_executable(bench_scale scale.c)
 target_link_libraries(bench_scale PRIVATE pmustatd_sim test_support)
 
+add_executable(bench_fleet_host fleet_host.c)
+target_link_libraries(bench_fleet_host PRIVATE pmustatd_sim test_support)
+
 add_executable(bench_fixed_slices fixed_slices.c baseline.c)
 target_include_directories(bench_fixed_slices PRIVATE ..)
 target_link_libraries(bench_fixed_slices PRIVATE pmustatd_kernel)

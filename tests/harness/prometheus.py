@@ -65,6 +65,9 @@ class Prometheus:
         assert answer["status"] == "success", answer
         return answer["data"]
 
+    def own_metrics(self):
+        return fetch(self.port, "/metrics").body.decode()
+
     def query(self, expression):
         """An instant vector, as a list of (labels, value)."""
         return [(row["metric"], float(row["value"][1]))
