@@ -49,8 +49,26 @@ groups:
           summary: pmustatd on {{ $labels.instance }} has been paused for six hours, and measures nothing.
           action: Look for a forgotten `pmustatd pause` with `pgrep -af 'pmustatd pause'`, and end it.
 
+      # The daemon gives a steady group little time on purpose. That is no fault while the host is idle or states
+      # its errors, the group's own error is small, and nothing is kept off the counters altogether.
       - alert: PmustatdLowCoverage
-        expr: avg_over_time(instance_group:pmu_coverage:min_rate1m[10m]) < 0.1
+        expr: |
+          avg_over_time(instance_group:pmu_coverage:min_rate1m[10m]) < 0.1
+          and instance_group:pmu_coverage:min_rate1m
+          unless (
+            instance_group:pmu_coverage:min_rate1m
+            and ignoring (group, metric, event, microarchitecture, model_name) (
+                present_over_time(instance_metric:pmu_estimate_error:ratio[10m])
+              or
+                group without (cpu, core, numa, socket, core_type) (pmu_event_estimate_error_ratio)
+              or
+                avg_over_time(instance:pmu_cycles:rate1m[10m]) < 1e9
+            )
+            unless ignoring (metric)
+              label_replace(instance_metric:pmu_estimate_error:high10m, "group", "$1", "metric", "(.*)")
+            unless ignoring (group, metric, event, reason)
+              (pmu_metric_available{reason="not_scheduled"} or pmu_event_available{reason="not_scheduled"})
+          )
         for: 15m
         labels:
           severity: warning
@@ -59,23 +77,11 @@ groups:
             Group {{ $labels.group }} on {{ $labels.instance }} counts only
             {{ $value | humanizePercentage }} of the time.
           action: >-
-            Run `pmustatd check` there. If the planned coverage is as low, count fewer events or raise the
-            group's `weight`. If not, another program holds counters; run it under `pmustatd pause`.
+            Run `pmustatd doctor` there. If another program holds counters, run it under `pmustatd pause`.
+            If not, count fewer events or raise the group's `weight`.
 
-      # On a host with next to no floating-point work, the error of FLOPS is large and of no interest.
       - alert: PmustatdHighEstimateError
-        expr: |
-          avg_over_time(instance_metric:pmu_estimate_error:ratio[10m]) > 0.1
-          unless ignoring (precision, microarchitecture, model_name) (
-              label_replace(
-                sum without (precision) (avg_over_time(instance_precision:pmu_flops:rate1m[10m])) < 1e8,
-                "metric", "flops", "", ""
-              )
-            or
-              label_replace(
-                avg_over_time(instance_precision:pmu_flops:rate1m[10m]) < 1e8, "metric", "flops_$1", "precision", "(.*)"
-              )
-          )
+        expr: instance_metric:pmu_estimate_error:high10m
         for: 15m
         labels:
           severity: info

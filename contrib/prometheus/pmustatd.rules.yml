@@ -198,6 +198,21 @@ groups:
           )
           and group without (cpu, core, numa, socket, core_type) (present_over_time(pmu_estimate_error_ratio[75s]))
 
+      # The errors that are over 10%. With next to no floating-point work, that of FLOPS is large and of no interest.
+      - record: instance_metric:pmu_estimate_error:high10m
+        expr: |
+          avg_over_time(instance_metric:pmu_estimate_error:ratio[10m]) > 0.1
+          unless ignoring (precision, microarchitecture, model_name) (
+              label_replace(
+                sum without (precision) (avg_over_time(instance_precision:pmu_flops:rate1m[10m])) < 1e8,
+                "metric", "flops", "", ""
+              )
+            or
+              label_replace(
+                avg_over_time(instance_precision:pmu_flops:rate1m[10m]) < 1e8, "metric", "flops_$1", "precision", "(.*)"
+              )
+          )
+
       # A host's IPC over that of the other hosts in its job with the same CPU. An idle host has a low IPC
       # and wastes nothing, so a host must use 10^9 cycles a second and half of what the mean one does.
       - record: instance:pmu_ipc_to_peers:ratio_rate1m

@@ -14,7 +14,8 @@ SPR_CONFIG = "{presets: [ipc, flops, topdown, topdown2], cgroups: {include: [job
 JOB = "mkdir /sys/fs/cgroup/job; (echo 0 >/sys/fs/cgroup/job/cgroup.procs; while sleep 0.2; do :; done) &"
 
 # The lab has no uncore, and no four hosts of a kind. host/test_dashboard_values.py gives these their data.
-WITHOUT_DATA = {"Power", "Memory bandwidth", "FLOPS per watt", "Arithmetic intensity", "Lowest IPC against peers"}
+WITHOUT_DATA = {"Power", "Memory bandwidth", "FLOPS per watt", "Arithmetic intensity", "Lowest IPC against peers",
+                "Clock", "Busy"}
 
 
 @pytest.fixture(scope="module")

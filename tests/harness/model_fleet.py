@@ -67,6 +67,12 @@ def server(level):
     yield from ((name, dict(labels), rate) for (name, labels), rate in sums.items())
     yield from status("sapphirerapids", ipc="ok", flops="ok", topdown="ok", topdown2="ok", power="ok",
                       memory="ok", cgroups="ok")
+    busy = {"cpu": [1, 0.75, 0.125, 0.125], "core": [0.875, 0.125, 0.125], "numa": [1, 0.75, 0.125],
+            "socket": [0.875, 0.125], "host": [0.5]}[level]
+    for number, share in zip(dict.fromkeys(LEVELS[level]), busy):
+        place = {} if number is None else {level: number}
+        yield "pmu_busy_ratio", place, share
+        yield "pmu_frequency_hertz", place, (2 + share) * G
     yield from (*supply(0, 150, 6, 2), *supply(1, 50, 3, 1))
     yield from (*cgroup("solver.service", 2, 12, 20, 1), *cgroup("database.service", 6, 4, 4, 2))
 

@@ -71,6 +71,10 @@ def relabelled(inputs, minute):
         yield {"series": name + ', pod="new"}', "values": " ".join([f"_x{2 * minute}", *values[2 * minute:]])}
 
 
+def coverage(name, share, group="flops"):
+    return [series("pmu_group_running_seconds_total", name, rising((share, MINUTES)), group=group)]
+
+
 def estimate(name, error, flops, metric="flops"):
     return [series("pmu_cpu_info", name, level(1), microarchitecture="icelakex", model_name="m"),
             series("pmu_metric_available", name, level(1), metric="flops", reason="ok"),
@@ -78,6 +82,12 @@ def estimate(name, error, flops, metric="flops"):
             series("pmu_flops_per_second", name, level(flops), precision="double"),
             series("pmu_flops_total", name, rising((flops, MINUTES)), precision="double")]
 
+
+# Healthy hosts, with a group that gets 1% of the time.
+STEADY = [*coverage("steady", 0.01), *estimate("steady", 0.01, 1e9),
+          *coverage("integers", 0.01), *estimate("integers", 3, 10),
+          *coverage("asleep", 0.01), *host("asleep", (1e6, 0.3, 60)),
+          *coverage("own", 0.01, "mine"), series("pmu_event_estimate_error_ratio", "own", level(0.01), event="e")]
 
 # The minute at which only the host `bad` alerts, and the series.
 CASES = {
@@ -103,10 +113,14 @@ CASES = {
         *lost("bad", "not_permitted", {"node": "n1", "instance": "old"}, {"node": "n1"}), *never_had("vm", node="n2")]),
     "PmustatdPausedTooLong": (370, [series("pmustatd_paused", "bad", level(1)),
                                     series("pmustatd_paused", "lately", level(0, 100) + " " + level(1))]),
-    "PmustatdLowCoverage": (30, [series("pmu_group_running_seconds_total", name, rising((share, MINUTES)), group="g")
-                                 for name, share in [("bad", 0.05), ("good", 0.25)]]),
+    "PmustatdLowCoverage": (30, [*coverage("bad", 0.05), *coverage("good", 0.25), *STEADY]),
+    "PmustatdLowCoverage, with a high error": (30, [*coverage("bad", 0.05), *estimate("bad", 0.2, 1e9), *STEADY]),
+    "PmustatdLowCoverage, when starved": (30, [
+        *coverage("bad", 0, "mine"), *estimate("bad", 0.01, 1e9), *STEADY,
+        series("pmu_event_available", "bad", level(0), event="e", reason="not_scheduled"),
+        *coverage("polite", 0), series("pmu_metric_available", "polite", level(0), metric="flops", reason="yielded")]),
     "PmustatdHighEstimateError": (30, [*estimate("bad", 0.2, 1e9), *estimate("good", 0.02, 1e9),
-                                       *estimate("no-arithmetic", 0.5, 1e3)]),
+                                       *estimate("no-arithmetic", 0.5, 1e3), *STEADY]),
     "PmustatdHighEstimateError, of one precision": (30, [
         *estimate("bad", 0.2, 1e9, "flops_double"), *estimate("good", 0.02, 1e9, "flops_double"),
         *estimate("no-arithmetic", 0.5, 1e3, "flops_double")]),

@@ -54,6 +54,7 @@ HEAT = {"cpu": {"cpu 000 ": 3, "cpu 002 ": 1, "cpu 010 ": 1, "cpu 100 ": 1},
         "core": {"core 000 ": 14 / 6, "core 010 ": 1, "core 100 ": 1},
         "numa": {"numa 0 ": 3, "numa 1 ": 1, "numa 2 ": 1},
         "socket": {"socket 0 ": 14 / 6, "socket 1 ": 1}, "host": {"host ": 2}}
+CLOCK = {"Clock": [{"": (3 + 0.75 * 2.75 + 0.25 * 2.125) / 2 * G}, {"": 2.75 * G}], "Busy": {"": 0.5}}
 HYBRID = {
     "IPC": 1.5, "Top-down": topdown(14, 21, 5, 4), "FLOPS per watt": {}, "Arithmetic intensity": {},
     "IPC by CPU": {"cpu 000 cpu_core": 2.5, "cpu 001 cpu_atom": 0.5},
@@ -81,6 +82,7 @@ CASES = {
     "AMD": ("fleet", {"microarchitecture": "amdzen4"}, {TOPDOWN: topdown(6, 3, 6, 0, 9), "IPC": 1}),
     **{f"aggregate {level}": ("host", {"instance": f"by-{level}"}, {**SERVER, "IPC by CPU": HEAT[level]})
        for level in LEVELS},
+    "clocks": ("host", {"instance": "by-cpu"}, CLOCK),
     "hybrid": ("host", {"instance": "hybrid"}, HYBRID),
     "no FLOPS": ("host", {"instance": "old"}, {"IPC": 0.5, "FLOPS": {}, "FLOPS by precision": {}}),
     "no PMU": ("host", {"instance": "virtual"}, VIRTUAL),
@@ -121,8 +123,9 @@ def panel_tests(dashboard, variables, values, cluster=""):
 @pytest.mark.parametrize("interval", [15, 30, 60])
 def test_every_panel_is_right_and_every_rule_has_data(tmp_path, interval, late):
     tests = [test for case in CASES.values() for test in panel_tests(*case)]
-    # A day's history, and a job that is shared, are test_alerts.py's.
-    recorded = re.findall(r"record: (?!\S+:avg1d|\S+_avg1d|job:pmustatd_shares)(\S+)", RULE_FILES[0].read_text())
+    # A day's history, a high error and a job that is shared are test_alerts.py's.
+    recorded = re.findall(r"record: (?!\S+:avg1d|\S+_avg1d|\S+:high|job:pmustatd_shares)(\S+)",
+                          RULE_FILES[0].read_text())
     tests += [expression_test(f"group({name})", [], 1) for name in recorded]
     check(tmp_path, tests, input_series(interval, 360, late))
 

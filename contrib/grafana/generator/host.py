@@ -10,6 +10,11 @@ def of_host(name: str, *matchers: str) -> str:
     return f"{name}{{{', '.join([HOST, *matchers])}}}"
 
 
+def current(series: str) -> str:
+    """Prometheus keeps a series that has timestamps for five minutes after it has ended."""
+    return f"({series} and present_over_time({series}[75s]))"
+
+
 IPC = of_host("instance:pmu_ipc:ratio_rate1m")
 FLOPS = of_host("instance_precision:pmu_flops:rate1m")
 TOPDOWN = "instance_category:pmu_topdown:ratio_rate1m"
@@ -26,8 +31,8 @@ def ipc_by_place() -> str:
     """
     ratios = [f"rate({of_host('pmu_instructions_total')}[{span}]) / (rate({of_host('pmu_cycles_total')}[{span}]) > 0)"
               for span in ("$__rate_interval", "150s")]
-    current = f"present_over_time({of_host('pmu_cycles_total')}[75s])"
-    expr = f'label_replace(({" or ".join(ratios)}) and {current}, "place", "host", "", "")'
+    served = f"present_over_time({of_host('pmu_cycles_total')}[75s])"
+    expr = f'label_replace(({" or ".join(ratios)}) and {served}, "place", "host", "", "")'
     for label in PLACES:
         expr = f'label_replace({expr}, "place", "{label} $1", "{label}", "(.+)")'
     for _ in range(2):
@@ -82,6 +87,22 @@ def ipc() -> list[Json]:
     ]
 
 
+def clock() -> list[Json]:
+    hertz, busy = (current(of_host(name)) for name in ("pmu_frequency_hertz", "pmu_busy_ratio"))
+    mean = f"sum by (core_type) ({hertz} * {busy}) / (sum by (core_type) ({busy} and {hertz}) > 0)"
+    return [
+        timeseries("Clock",
+                   """The clock while not halted; needs the `frequency` preset. The mean is weighted by busy time.
+                   If it falls while the host stays busy, look for a power or thermal limit, or for wide vector
+                   instructions.""",
+                   [Query(mean, "mean {{core_type}}"),
+                    Query(f"min by (core_type) ({hertz} and {busy} > 0.5)", "slowest busy {{core_type}}")], "hertz"),
+        timeseries("Busy",
+                   """The share of the time in which the CPUs were not halted; needs the `frequency` preset.""",
+                   [Query(f"avg by (core_type) ({busy})", "busy {{core_type}}")], "percentunit", maximum=1),
+    ]
+
+
 def estimates() -> list[Json]:
     coverage = f"max by (group) ({of_host('instance_group:pmu_coverage:min_rate1m')})"
     error = f"max by (metric) ({of_host('instance_metric:pmu_estimate_error:ratio')})"
@@ -90,8 +111,9 @@ def estimates() -> list[Json]:
                    [Query(f"sum by (precision) ({FLOPS})", "{{precision}}")], "flops", stacked=True),
         timeseries("Coverage",
                    """The share of the time for which each group holds counters, at its worst place. The rest is
-                   estimated. If it is lower than `pmustatd check` plans, another program is using
-                   counters.""", [Query(coverage, "{{group}}")], "percentunit", maximum=1),
+                   estimated. A steady group needs little, so judge it by the error beside it.
+                   `pmustatd doctor` says if another program is using counters.""",
+                   [Query(coverage, "{{group}}")], "percentunit", maximum=1),
         timeseries("Estimate error",
                    """The relative standard error of each metric over the daemon's `window`, weighted by each
                    CPU's activity; 0 for what is always counted. Disregard changes of less than twice this.
@@ -148,6 +170,7 @@ def build() -> Json:
                  variable("instance", "Host", 'pmu_cpu_info{job="$job"}'),
                  variable("cluster", "Cluster", 'pmu_cpu_info{job="$job", instance="$instance"}')]
     rows: list[str | tuple[int, list[Json]]] = [
-        (4, headlines()), (9, topdown()), (10, ipc()), "FLOPS, and how far to trust the estimates",
-        (8, estimates()), "Efficiency", (8, supply()), (8, efficiency()), "This host", (8, facts())]
+        (4, headlines()), (9, topdown()), (10, ipc()), (8, clock()),
+        "FLOPS, and how far to trust the estimates", (8, estimates()),
+        "Efficiency", (8, supply()), (8, efficiency()), "This host", (8, facts())]
     return dashboard("Host", "Where one host's cycles go.", variables, rows)
