@@ -15,7 +15,7 @@ static const struct {
     { "check", command_check, "validate the config, and print its plan" },
     { "list", command_list, "list event names" },
     { "encode", command_encode, "print the codes of events" },
-    { "import", command_import, "print the config for a plan file" },
+    { "import", command_import, "print the config for a LIKWID group or a plan file" },
     { "doctor", command_doctor, "say what this host can measure, and what stands in the way" },
     { "pause", command_pause, "free the counters while a command runs" },
     { "reload", command_reload, "make the daemon read its config again, and report the result" },

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "catalog_json.h"
+#include "catalog_likwid.h"
 #include "catalog_table.h"
 #include "pmustatd/base/file.h"
 
@@ -13,8 +14,10 @@ int catalog_read_text(struct catalog_reader *reader, char *text, size_t length, 
     if (table_open(&table, text, length, path, reader->err) < 0)
         return -ENOMSG;
     const char first = table.rest[strspn(table.rest, " \t\r\n")];
-    return first == '[' || first == '{' ? catalog_read_json(reader, &table)
-                                        : catalog_read_table(reader, &table);
+    if (first == '[' || first == '{')
+        return catalog_read_json(reader, &table);
+    return catalog_is_likwid(table.rest) ? catalog_read_likwid(reader, &table)
+                                         : catalog_read_table(reader, &table);
 }
 
 int catalog_read_file(struct catalog_reader *reader, const char *path)
