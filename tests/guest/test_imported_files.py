@@ -1,14 +1,36 @@
-"""A plan and a catalog as users brought them count on the lab."""
+"""A plan and a catalog of the kinds that users bring count on the lab."""
 import pytest
 
-from harness import Lab, pmustatd, shared
+from harness import Lab, pmustatd
 from harness.truth import Span, check_flops, check_ipc
 
-PLAN = "seeds/000_d79ad4e7031c318b.txt"
-CATALOG = "seeds/001_edf75b3b68bf90c3.txt"
+FLOP_EVENTS = {
+    **{f"FP_ARITH_INST_RETIRED.{kind}_{precision}": (0xc7, 1 << (2 * i + j))
+       for i, kind in enumerate(["SCALAR", "128B_PACKED", "256B_PACKED", "512B_PACKED"])
+       for j, precision in enumerate(["DOUBLE", "SINGLE"])},
+    **{f"FP_ARITH_INST_RETIRED2.{kind}_HALF": (0xcf, umask)
+       for kind, umask in [("SCALAR", 1), ("128B_PACKED", 4), ("256B_PACKED", 8), ("512B_PACKED", 16)]},
+}
+# Pinned events on every fixed counter, a group that fills the general ones, and no COMPLEX_SCALAR_HALF.
+PINNED = {"INST_RETIRED.ANY": (0xc0, 0), "CPU_CLK_UNHALTED.THREAD": (0x3c, 0), "CPU_CLK_UNHALTED.REF_TSC": (0, 3),
+          "TOPDOWN.SLOTS": (0, 4)}
+ROTATING = {**FLOP_EVENTS, "UOPS_RETIRED.SLOTS": (0xc2, 2), "TOPDOWN.SLOTS_P": (0xa4, 1)}
+PLAN = "".join(
+    f"{i};cpu/event={event:#x},umask={umask:#x},name='{name}'/{'Du' if name in PINNED else 'u'};{name};"
+    f"{'0,1' if name in PINNED else i // 8}\n" for i, (name, (event, umask)) in enumerate((ROTATING | PINNED).items()))
+
+CATALOG = """\
+# Names that no built-in table has
+EventCode\tUMask\tEventName\tCounter\tMSRIndex\tMSRValue
+0x00\t0x03\tOURS.FIXED\tFixed counter 2\t0x00\t0x00
+0x3C\t0x01\tOURS.REFERENCE\t0,1,2,3\t0x00\t0x00
+0xC2\t0x08\tOURS.DIVIDES\t0,1,2,3\t0x00\t0x00
+0xB7\t0x01,0x02\tOURS.OFFCORE\t0,1,2,3\t0x1a6,0x1a7\t0x3600003091
+"""
 
 MEASURE = """
     start_daemon --config.file config.yaml
+    sleep 1 # a scrape within 100 ms of the last gets the same text
     scrape metrics
     scrape_often metrics 1 8
 """
@@ -20,14 +42,15 @@ def lab(request):
 
 
 @pytest.fixture(scope="module")
-def plan_span(lab):
-    config = pmustatd("import", shared(PLAN)).stdout
+def plan_span(lab, tmp_path_factory):
+    path = tmp_path_factory.mktemp("plan") / "plan"
+    path.write_text(PLAN)
+    config = pmustatd("import", path).stdout
     return Span(*lab.run(MEASURE, {"config.yaml": config}).scrapes("metrics"))
 
 
-def test_the_plan_gives_its_21_counts_in_user_mode(lab, plan_span):
-    names = [line.split(";")[2] for line in shared(PLAN).read_text().splitlines() if ";" in line]
-    assert len(names) == 21
+def test_the_plan_gives_its_counts_in_user_mode(lab, plan_span):
+    names = [*PINNED, *ROTATING]
     for truth in lab.truth["cpus"]:
         expected = {name: truth["events_per_second"][name] * lab.truth["user_share"] for name in names}
         measured = plan_span.rates_by("pmu_events_total", "event", cpu=truth["cpu"])
@@ -48,28 +71,14 @@ def test_the_event_that_the_plan_lacks_is_owned_up_to(plan_span):
     assert "COMPLEX_SCALAR_HALF" in omitted.labels["event"].upper()
 
 
-def test_events_named_from_the_goldmont_catalog_count():
-    lab, catalog = Lab("goldmont"), shared(CATALOG).read_bytes()
-    config = """
-        presets: []
-        catalogs: [goldmont.txt, renamed.txt]
-        groups:
-          - name: catalog
-            events:
-              - CPU_CLK_UNHALTED.REF_TSC
-              - CPU_CLK_UNHALTED.REF
-              - CYCLES_DIV_BUSY.FPDIV
-              - ONLY_IN_THE_CATALOG
-              - {name: offcore, event: "cpu/OFFCORE_RESPONSE,offcore_rsp=0x3600003091/"}
-    """
-    # The built-in table has the file's names too. It cannot have this one.
-    renamed = catalog.replace(b"UOPS_RETIRED.FPDIV", b"ONLY_IN_THE_CATALOG")
-    files = {"config.yaml": config, "goldmont.txt": catalog, "renamed.txt": renamed}
-    span = Span(*lab.run(MEASURE, files).scrapes("metrics"))
+def test_events_named_from_a_catalog_count():
+    names = {"OURS.FIXED": "CPU_CLK_UNHALTED.REF_TSC", "OURS.REFERENCE": "CPU_CLK_UNHALTED.REF",
+             "OURS.DIVIDES": "UOPS_RETIRED.FPDIV", "OURS.OFFCORE": "OFFCORE_RESPONSE.ANY_DATA_RD.L2_MISS.ANY",
+             "CYCLES_DIV_BUSY:FPDIV": "CYCLES_DIV_BUSY.FPDIV"}
+    config = f"{{presets: [], catalogs: [ours.txt], groups: [{{name: catalog, events: '{','.join(names)}'}}]}}"
+    lab = Lab("goldmont")
+    span = Span(*lab.run(MEASURE, {"config.yaml": config, "ours.txt": CATALOG}).scrapes("metrics"))
 
-    names = {name: name for name in ("CPU_CLK_UNHALTED.REF_TSC", "CPU_CLK_UNHALTED.REF",
-                                     "CYCLES_DIV_BUSY.FPDIV")}
-    names.update(ONLY_IN_THE_CATALOG="UOPS_RETIRED.FPDIV", offcore="OFFCORE_RESPONSE.ANY_DATA_RD.L2_MISS.ANY")
     for truth in lab.truth["cpus"]:
         expected = {label: truth["events_per_second"][name] for label, name in names.items()}
         measured = span.rates_by("pmu_events_total", "event", cpu=truth["cpu"])

@@ -1,4 +1,5 @@
 /* Every preset of every CPU, against the simulation's own model of that CPU's events. */
+#include <linux/perf_event.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -80,6 +81,22 @@ static void check_topdown(struct monitor *monitor, int cpu)
     }
 }
 
+/* By the simulated driver's own code for a generic event. */
+static double generic_truth(const char *cpu, uint64_t id)
+{
+    /* The simulation has one driver for POWER. That of POWER9 takes PM_LD_MISS_L1_FIN here. */
+    if (strcmp(cpu, "power9") == 0 && id == PERF_COUNT_HW_CACHE_MISSES)
+        return sim_event_truth(0, &(struct event_attr){ .type = PERF_TYPE_RAW, .config = { 0x2c04e } });
+    return sim_event_truth(0, &(struct event_attr){ .type = PERF_TYPE_HARDWARE, .config = { id } });
+}
+
+static void check_misses(struct monitor *monitor, const char *preset, double n_all, double n_misses)
+{
+    assert_near(drive_value(monitor, "pmu_%s_miss_ratio cpu=0", preset), n_misses / n_all, 0.01);
+    assert_near(drive_value(monitor, "pmu_%s_misses_per_kilo_instruction cpu=0", preset),
+                1000 * n_misses / sim_truth(0, SIM_INSTRUCTIONS), 0.01);
+}
+
 START_TEST(every_preset_fits_and_is_right)
 {
     const unsigned has = cpus[(size_t)_i / ARRAY_LEN(hosts)].has;
@@ -97,6 +114,10 @@ START_TEST(every_preset_fits_and_is_right)
     ck_assert_str_eq(drive_reason(monitor, "topdown2"), has & LEVEL2 ? "ok" : "unsupported_cpu");
     assert_near(drive_value(monitor, "pmu_instructions_per_cycle cpu=0"),
                 sim_truth(0, SIM_INSTRUCTIONS) / sim_truth(0, SIM_CYCLES), 0.001);
+    check_misses(monitor, "cache", generic_truth(host.cpu, PERF_COUNT_HW_CACHE_REFERENCES),
+                 generic_truth(host.cpu, PERF_COUNT_HW_CACHE_MISSES));
+    check_misses(monitor, "branch", generic_truth(host.cpu, PERF_COUNT_HW_BRANCH_INSTRUCTIONS),
+                 generic_truth(host.cpu, PERF_COUNT_HW_BRANCH_MISSES));
     if (has & FLOPS)
         assert_near(drive_value(monitor, "pmu_flops_total cpu=0"), sim_truth(0, SIM_FLOPS), 0.01);
     for (int cpu = 0; cpu < 4 && (has & TOPDOWN); cpu++)
