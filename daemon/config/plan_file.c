@@ -21,6 +21,8 @@ struct plan_event {
 struct plan {
     struct arena arena;
     int columns[N_COLUMNS];
+    size_t n_columns; /* with those of a header that we have no use for */
+    char delimiter;   /* of the header or the line sep=, if there is one */
     struct plan_event *events;
     size_t n_events;
     bool has_mode;
@@ -97,7 +99,10 @@ static int read_event(struct plan *plan, struct table_row *row, unsigned line, s
     struct spec spec;
     uint64_t index = 0;
 
-    if (row->n != N_COLUMNS || parse_number(row->cells[plan->columns[COLUMN_INDEX]], &index) < 0)
+    bool is_whole = row->n <= plan->n_columns;
+    for (size_t i = 0; i < N_COLUMNS; i++)
+        is_whole &= (size_t)plan->columns[i] < row->n;
+    if (!is_whole || parse_number(row->cells[plan->columns[COLUMN_INDEX]], &index) < 0)
         return error_set(err, -EINVAL,
                          "a line must read index;event;name;groups, as in 0;cycles;CYCLES;0,1. "
                          "For another order, start the file with a line of those four words");
@@ -120,16 +125,18 @@ static int read_event(struct plan *plan, struct table_row *row, unsigned line, s
     return add_event(plan, &event, err);
 }
 
-static bool read_header(struct plan *plan, const struct table_row *row)
+static bool read_header(struct plan *plan, const struct table_row *row, char delimiter)
 {
     static const char *const titles[N_COLUMNS] = { "index", "event", "name", "groups" };
     int columns[N_COLUMNS];
 
     for (size_t i = 0; i < N_COLUMNS; i++) {
-        if ((columns[i] = table_find(row, titles[i])) < 0 || columns[i] >= N_COLUMNS)
+        if ((columns[i] = table_find(row, titles[i])) < 0)
             return false;
     }
     memcpy(plan->columns, columns, sizeof(columns));
+    plan->n_columns = row->n;
+    plan->delimiter = delimiter;
     return true;
 }
 
@@ -148,15 +155,17 @@ static char find_delimiter(const char *line)
     return ',';
 }
 
-static int read_line(struct plan *plan, char *line, const struct table *table, struct error *err)
+static int read_line(struct plan *plan, char *line, unsigned number, struct error *err)
 {
-    const unsigned number = table->where.line;
+    char delimiter =
+        (char)(plan->delimiter && strchr(line, plan->delimiter) ? plan->delimiter : find_delimiter(line));
     struct table_row row;
 
-    table_split(line, (char)(table->delimiter ? table->delimiter : find_delimiter(line)), &row);
+    table_split(line, delimiter, &row);
     drop_padding(&row);
     /* A spreadsheet that took the whole line for one cell has put it in quotes. */
     if (row.n == 1 && strchr(row.cells[0], ';')) {
+        delimiter = 0;
         table_split(row.cells[0], ';', &row);
         drop_padding(&row);
     }
@@ -166,7 +175,7 @@ static int read_line(struct plan *plan, char *line, const struct table *table, s
     }
     char *equals = strchr(row.cells[0], '=');
     if (row.n > 1 || !equals || strncasecmp(row.cells[0], "mode", strlen("mode")) != 0)
-        return read_header(plan, &row) ? 0 : read_event(plan, &row, number, err);
+        return read_header(plan, &row, delimiter) ? 0 : read_event(plan, &row, number, err);
     plan->has_mode = true;
     if (parse_number(trim(equals + 1), &plan->mode) < 0)
         return error_set(err, -EINVAL,
@@ -207,15 +216,16 @@ static void warn_of_bad_events(const struct plan *plan, const char *path, const 
 int plan_file_convert(char *text, size_t length, const char *path, const struct resolver *resolver,
                       struct buffer *out, struct error *err)
 {
-    CLEANUP(plan_release) struct plan plan = { .columns = { 0, 1, 2, 3 } };
+    CLEANUP(plan_release) struct plan plan = { .columns = { 0, 1, 2, 3 }, .n_columns = N_COLUMNS };
     CLEANUP(config_freep) struct config *config = NULL;
     struct table table;
 
     int r = table_open(&table, text, length, path, err);
     if (r < 0)
         return r;
+    plan.delimiter = table.delimiter;
     for (char *line; (line = table_next_line(&table));) {
-        if ((r = read_line(&plan, line, &table, err)) < 0)
+        if ((r = read_line(&plan, line, table.where.line, err)) < 0)
             return error_at(err, r, table.where, "%s", err->message);
     }
     if (plan.n_events == 0)

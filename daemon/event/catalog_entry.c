@@ -38,6 +38,10 @@ static int read_numbers(const struct catalog_entry *entry, uint64_t *numbers, st
         if (!text || fields[i].max == 0)
             continue;
         (void)snprintf(first, sizeof(first), "%.*s", (int)strcspn(text, fields[i].in_hex ? "," : ""), text);
+        /* A spreadsheet or pandas may have made 1.0 of 1. */
+        char *point = strchr(first, '.');
+        if (point && !point[1 + strspn(point + 1, "0")])
+            *point = '\0';
         const int r = parse_number(trim(first), &numbers[i]);
         if (r == -EINVAL || (fields[i].in_hex && numbers[i] > 9 && !strpbrk(first, "xX")))
             return error_set(err, -EINVAL, "%s is '%.40s', which is not a number%s", catalog_field_key(i),

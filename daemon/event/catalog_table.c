@@ -74,11 +74,13 @@ static int read_row(struct catalog_reader *reader, const struct table_row *heade
     }
     for (enum catalog_field field = FIELD_NAME; field <= FIELD_CODE; field++) {
         if (!entry.fields[field])
-            return error_set(reader->err, -EINVAL, "the row has no %s", catalog_field_key(field));
+            return error_set(reader->err, -EINVAL, "the row has no %s%s", catalog_field_key(field),
+                             row->n < header->n ? "; does a cell hold a line break?" : "");
     }
     for (size_t i = row->n; i < header->n; i++) {
         if (catalog_field_named(header->cells[i]) < FIELD_COUNTER)
-            return error_set(reader->err, -EINVAL, "the row has no %s", header->cells[i]);
+            return error_set(reader->err, -EINVAL, "the row has no %s; does a cell hold a line break?",
+                             header->cells[i]);
     }
     /* Files may have been joined. */
     return is_header_again(&entry, row) ? 0 : catalog_add_entry(reader, &entry);

@@ -46,8 +46,9 @@ def from_spreadsheet(delimiter, columns):
     "".join("x\t" * 200 + line + "\n" for line in TSV.splitlines()[1:]),
     "sep=|\n" + TSV.replace("\t", "|"), json.dumps(EVENTS).replace("UMask", "UnitMask"),
     json.dumps([event | {"Ticket": 12, "Mask notes": "1", "Threshold": "0", "Name": "Ours"} for event in EVENTS]),
+    TSV.replace("\t10\t1\t", "\t10.0\t1.0\t"),
 ], ids="json header json-case tsv tsv-crlf tsv-cr tsv-case spreadsheet semicolons commas spaced synonyms event nbsp "
-       "padded wide sep json-synonym describing".split())
+       "padded wide sep json-synonym describing floats".split())
 def test_every_form_gives_the_same_events(tmp_path, text):
     (tmp_path / "events").write_bytes(text.encode())
     assert encode("haswell", EXPECTED, tmp_path / "events") == EXPECTED
@@ -63,6 +64,7 @@ def test_every_form_gives_the_same_events(tmp_path, text):
     (json.dumps([EVENTS[0], EVENTS[0] | {"UMask": "0x1"}]), r"OURS.PLAIN is there twice"),
     (json.dumps([{"ArchStdEvent": "NO_SUCH"}]), r"NO_SUCH is not defined"),
     ("{}", r"no event"),
+    (TSV.replace("quoted", "a\nb"), r"x:3: .*line break"),
     (TSV + "CUT\t0x1\t0x1", r"x:8: the row has no CounterMask"),
     (TSV.replace("quoted", "a\tb"), r"x:3: the row has 13 cells"),
     (TSV.replace("\t", " "), r"x:2: .*tabs"),
@@ -164,6 +166,7 @@ def test_linuxs_tree_is_chosen_by_architecture_and_mapfile(tmp_path):
     assert encode("neoverse-n1", ["STANDARD"], tmp_path / "arch/arm64/arm/n1/a.json") == {"STANDARD": (0x23, 0)}
 
 
+# The next two tests check every event against Intel's own files, where those are at hand.
 def intel_encoding(event):
     """By the register's layout in Intel's manual, and the kernel's codes for the fixed counters."""
     def first(key):
@@ -198,19 +201,38 @@ def test_every_row_of_the_goldmont_table():
     assert encode("goldmont", expected, path) == expected
 
 
+def test_intels_tree_is_chosen_by_model_stepping_and_core_type(tmp_path):
+    rows = [("55-[01234]", "core", ""), ("55-[56789ABCDEF]", "core", ""), ("8F", "core", ""),
+            ("97", "hybridcore", "Atom"), ("97", "hybridcore", "Core")]
+    mapfile = "Family-model,Version,Filename,EventType,Core Type,Native Model ID,Core Role Name\n"
+    for umask, (model, kind, role) in enumerate(rows, 1):
+        mapfile += f"GenuineIntel-6-{model},V1,/{umask}/events/core.json,{kind},,,{role}\n"
+        (tmp_path / f"{umask}/events").mkdir(parents=True)
+        (tmp_path / f"{umask}/events/core.json").write_text(
+            json.dumps({"Header": {}, "Events": [{"EventName": "OURS", "EventCode": "0x24", "UMask": hex(umask)}]}))
+    (tmp_path / "mapfile.csv").write_text(mapfile)
+    cpus = ["skylakex", "cascadelakex", "sapphirerapids", "alderlake/cpu_atom", "alderlake/cpu_core"]
+    for umask, cpu in enumerate(cpus, 1):
+        assert encode(cpu, ["OURS"], tmp_path) == {"OURS": (umask << 8 | 0x24, 0)}
+    assert encode("haswell", ["OURS"], tmp_path / "3") == {"OURS": (0x324, 0)}
+    assert "no row for this CPU" in pmustatd("list", "--cpu", "haswell", "--catalog", tmp_path).stderr
+
+
 def test_another_cpus_file_is_not_counted_with(tmp_path):
-    catalog = shared("seeds/001_edf75b3b68bf90c3.txt")
-    (tmp_path / "c.yaml").write_text(f"{{catalogs: [{catalog}], metrics: [{{name: m, expr: UOPS_RETIRED.FPDIV}}]}}")
+    codes = encode("goldmont", pmustatd("list", "--cpu", "goldmont", "*_*.*").stdout.split())
+    (tmp_path / "x").write_text("EventName\tEventCode\tUMask\n" + "".join(
+        f"{name}\t{config & 0xff:#x}\t{config >> 8:#x}\n" for name, (config, _) in codes.items() if config < 0x10000))
+    (tmp_path / "c.yaml").write_text("{catalogs: [x], metrics: [{name: m, expr: UOPS_RETIRED.FPDIV}]}")
     result = pmustatd("check", "--cpu", "sapphirerapids", "--config.file", tmp_path / "c.yaml")
     assert "events of goldmont, not of sapphirerapids" in result.stderr
     assert "m: not measured (unsupported_event)" in result.stdout
+    assert pmustatd("check", "--cpu", "goldmont", "--config.file", tmp_path / "c.yaml").stderr == ""
 
 
-def test_the_pasted_power10_file(tmp_path):
-    paste = shared("seeds/004_505738aaea463aa2.txt")
-    assert re.search(r"\.txt:1: .*line numbers", pmustatd("list", "--catalog", paste, status=1).stderr)
-    text = "\n".join(line.lstrip("0123456789") for line in paste.read_text().splitlines()[1:])
+def test_a_file_for_power_as_pasted_from_a_web_page(tmp_path):
+    text = json.dumps([{"EventCode": "0x0003C0000001C040", "EventName": "PM_OURS"}], indent=2)
+    numbered = "".join(f"{number}{line}\n" for number, line in enumerate(text.splitlines(), 1))
+    (tmp_path / "paste").write_text("The file at some commit\n" + numbered)
+    assert re.search(r"paste:1: .*line numbers", pmustatd("list", "--catalog", tmp_path / "paste", status=1).stderr)
     (tmp_path / "inside").write_text(text)
-    expected = {event["EventName"]: (int(event["EventCode"], 16), 0) for event in json.loads(text)}
-    assert len(expected) == 13
-    assert encode("power10", expected) == encode("power10", expected, tmp_path / "inside") == expected
+    assert encode("power10", ["PM_OURS"], tmp_path / "inside") == {"PM_OURS": (0x3c0000001c040, 0)}

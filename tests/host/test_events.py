@@ -138,6 +138,22 @@ def test_every_name_that_list_prints_is_taken():
         assert "cycles" in names and list(encode(cpu, names)) == names
 
 
+# One of each kind, from the vendors' manuals. The next two tests check many more, where their tables are at hand.
+@pytest.mark.parametrize("cpu, expected", [
+    ("sapphirerapids", {"INST_RETIRED.ANY": (0xc0, 0), "CPU_CLK_UNHALTED.REF_TSC": (0x300, 0),
+                        "CYCLE_ACTIVITY.STALLS_L2_MISS": (0x50005a3, 0), "UOPS_RETIRED.MS": (0x4c2, 8),
+                        "OCR.DEMAND_DATA_RD.ANY_RESPONSE": (0x12a, 0x10001)}),
+    ("goldmont", {"CPU_CLK_UNHALTED.CORE_P": (0x3c, 0), "CPU_CLK_UNHALTED.REF": (0x13c, 0)}),
+    ("amdzen4", {"fp_ret_sse_avx_ops.all": (0x1f03, 0), "ex_ret_fused_instr": (0x1000000d0, 0)}),
+    ("power10", {"PM_FLOP_CMPL": (0x100f4, 0)}), ("neoverse-v2", {"STALL_SLOT_BACKEND": (0x3d, 0)}),
+    # FreeBSD's names: one that Intel renamed, a slip, one that Intel withdrew, and one where Intel's code wins.
+    ("haswell", {"MEM_LOAD_UOPS_RETIRED.LLC_HIT": (0x4d1, 0), "MOVE_ELIMINATION.SMID_ELIMINATED": (0x258, 0),
+                 "BR_MISP_EXEC.DIRECT_NEAR_CALL": (0x9089, 0), "CPL_CYCLES.RING0": (0x15c, 0)}),
+])
+def test_built_in_names_have_the_vendors_codes(cpu, expected):
+    assert encode(cpu, expected) == expected
+
+
 def test_known_good_encodings():
     for cpu, rows in itertools.groupby(rows_of("data/encodings.tsv"), lambda row: row[0]):
         expected = {row[1]: (int(row[2], 16), int(row[3], 16)) for row in rows}

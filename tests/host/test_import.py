@@ -61,5 +61,10 @@ def test_a_broken_plan_names_the_line_and_prints_nothing(tmp_path, text, message
     assert re.search(message, result.stderr) and result.stdout == ""
 
 
+def test_a_header_settles_the_delimiter_and_may_have_more_columns(tmp_path):
+    output = convert(tmp_path, "index,note,event,name,groups,owner\n0,a; b,cycles,R&amp;D,0,\n").stdout
+    assert yaml.safe_load(output)["groups"] == [{"name": "group0", "events": [{"name": "R&amp;D", "event": "cycles"}]}]
+
+
 def test_a_misspelt_event_is_warned_of_with_its_line(tmp_path):
     assert re.search(r"plan:5: .*cycels.*cycles", convert(tmp_path, PLAN + "3;cycels;X;0\n").stderr)
