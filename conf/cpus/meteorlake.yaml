@@ -1,5 +1,5 @@
-# Intel Meteor Lake: Redwood Cove and Crestmont cores.
-ids: [intel-6-AA, intel-6-AC]
+# Intel Meteor Lake, and Arrow Lake-U: Redwood Cove and Crestmont cores.
+ids: [intel-6-AA, intel-6-AC, intel-6-B5]
 cores:
   - pmu: cpu_core
     names: meteorlake/cpu_core
