@@ -147,7 +147,7 @@ static bool is_usable_name(const char *name)
 
     while (isgraph((unsigned char)*c))
         c++;
-    return *c == '\0' && c - name < EVENT_NAME_MAX;
+    return *c == '\0' && c > name && c - name < EVENT_NAME_MAX;
 }
 
 static int add_uncore_entry(struct catalog_reader *reader, const struct catalog_entry *entry,

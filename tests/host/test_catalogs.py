@@ -63,7 +63,7 @@ def test_every_form_gives_the_same_events(tmp_path, text):
     (json.dumps([{"EventCode": "0x1"}]), r"entry 1: its EventName is missing"),
     (json.dumps([EVENTS[0], EVENTS[0] | {"UMask": "0x1"}]), r"OURS.PLAIN is there twice"),
     (json.dumps([{"ArchStdEvent": "NO_SUCH"}]), r"NO_SUCH is not defined"),
-    ("{}", r"no event"),
+    ("{}", r"no event"), ("EVENT_A 0x01 PMC\nUMASK_ 0x10\n", r"x:2: .*EventName"),
     (TSV.replace("quoted", "a\nb"), r"x:3: .*line break"),
     (TSV + "CUT\t0x1\t0x1", r"x:8: the row has no CounterMask"),
     (TSV.replace("quoted", "a\tb"), r"x:3: the row has 13 cells"),
