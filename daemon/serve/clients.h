@@ -45,6 +45,7 @@ struct server {
 
     uint64_t settings_version;
     struct web_config *web; /* NULL is plain HTTP for anyone */
+    size_t header_room;     /* for the web config's headers, in each connection's memory */
     struct trusted_users trusted_users;
 
     struct routes routes;

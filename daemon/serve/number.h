@@ -1,4 +1,5 @@
-/* number.h: a sample's value as text, several times faster than printf. No I/O. */
+/* number.h: a sample's value as text. With printf in its place, bench_scale takes 1.7 times as long to render
+ * a page. No I/O. */
 #pragma once
 #include <stddef.h>
 

@@ -4,7 +4,7 @@
 
 #include "server_settings.h"
 
-#define TOO_LARGE "The limit is 32 KiB, and 100 headers, cookies and arguments."
+#define TOO_LARGE "The limit is 32 KiB, and 100 headers and arguments."
 
 static size_t count_arguments(const char *uri)
 {
@@ -13,6 +13,15 @@ static size_t count_arguments(const char *uri)
     for (const char *next = strchr(uri, '?'); next; next = strchr(next + 1, '&'))
         n++;
     return n;
+}
+
+/* libmicrohttpd would copy the first Cookie header and split it up, so it is given an empty one first. Room
+ * for that copy would cost every request, since the connection's memory is cleared after each. The second
+ * value is for 1.0, which takes a header at the end of the list to lie in its own buffer. */
+static void leave_cookies_unparsed(struct MHD_Connection *connection)
+{
+    (void)MHD_set_connection_value(connection, MHD_HEADER_KIND, MHD_HTTP_HEADER_COOKIE, "");
+    (void)MHD_set_connection_value(connection, MHD_FOOTER_KIND, "", "");
 }
 
 void *requests_on_start(void *context, const char *uri, struct MHD_Connection *connection)
@@ -24,21 +33,9 @@ void *requests_on_start(void *context, const char *uri, struct MHD_Connection *c
         client_enter(client, CLIENT_ASKING);
     if (uri && (strlen(uri) > REQUEST_MAX_BYTES || count_arguments(uri) > REQUEST_MAX_FIELDS))
         client_refuse(client, "414 URI Too Long", TOO_LARGE);
+    else
+        leave_cookies_unparsed(connection);
     return NULL;
-}
-
-/* Of the request's line and headers; 0 until they are whole. */
-static size_t request_size(struct MHD_Connection *connection)
-{
-    const union MHD_ConnectionInfo *info =
-        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_REQUEST_HEADER_SIZE);
-
-    return info ? info->header_size : 0;
-}
-
-static void refuse_as_too_large(struct client *client)
-{
-    client_refuse(client, "431 Request Header Fields Too Large", TOO_LARGE);
 }
 
 void requests_on_end(void *context, struct MHD_Connection *connection, void **request_context,
@@ -47,10 +44,8 @@ void requests_on_end(void *context, struct MHD_Connection *connection, void **re
     const struct server *server = context;
     struct client *client = client_of(connection);
 
-    /* With its memory nearly full of cookies, libmicrohttpd 0.9.75 neither calls us nor gets a reply out. */
-    if (!*request_context && code == MHD_REQUEST_TERMINATED_WITH_ERROR && client->state == CLIENT_ASKING &&
-        request_size(connection) > REQUEST_MAX_BYTES)
-        refuse_as_too_large(client);
+    (void)request_context;
+    (void)code;
     /* Its certificate was checked against authorities that may have been withdrawn. */
     if (client->web && client->web != server->web)
         client_drop(client);
@@ -82,12 +77,14 @@ static bool is_trusted(struct client *client)
             trusted_users_include(&server->trusted_users, client->peer.uid));
 }
 
-/* libmicrohttpd's only limit is its memory, of which the same bytes take more in some fields than others. */
+/* libmicrohttpd's only limit is its memory, which a request shares with its reply. */
 static bool is_within_limits(struct client *client)
 {
-    const size_t n_bytes = request_size(client->connection);
-    const int n_fields = MHD_get_connection_values(
-        client->connection, MHD_HEADER_KIND | MHD_COOKIE_KIND | MHD_GET_ARGUMENT_KIND, NULL, NULL);
+    const size_t n_bytes =
+        MHD_get_connection_info(client->connection, MHD_CONNECTION_INFO_REQUEST_HEADER_SIZE)->header_size;
+    const int n_fields =
+        MHD_get_connection_values(client->connection, MHD_HEADER_KIND | MHD_GET_ARGUMENT_KIND, NULL, NULL) -
+        1; /* our empty cookie */
 
     client_count_request(client, n_bytes);
     return n_bytes <= REQUEST_MAX_BYTES && n_fields <= REQUEST_MAX_FIELDS;
@@ -107,7 +104,7 @@ enum MHD_Result requests_handle(void *context, struct MHD_Connection *connection
     if (!*request_context) {
         *request_context = client;
         if (!is_within_limits(client)) {
-            refuse_as_too_large(client);
+            client_refuse(client, "431 Request Header Fields Too Large", TOO_LARGE);
             return MHD_NO;
         }
         if (server->web && !rate_limit_take(&server->web->rate_limit, server_now_us(server) * NS_PER_USEC))

@@ -2,7 +2,7 @@
 #pragma once
 #include "clients.h"
 
-/* Of a request's line and headers together, and of the number of its headers, cookies and arguments. */
+/* Of a request's line and headers together, and of the number of its headers and arguments. */
 enum { REQUEST_MAX_BYTES = 32 * 1024, REQUEST_MAX_FIELDS = 100 };
 
 /* libmicrohttpd's callbacks, with the server as their context. */

@@ -8,9 +8,8 @@
 #include "requests.h"
 #include "server_settings.h"
 
-/* Room for the largest request, libmicrohttpd's copy of its cookies, its note of each field, and the largest
- * headers of a reply. */
-enum { CONNECTION_MEMORY = 2 * REQUEST_MAX_BYTES + 64 * REQUEST_MAX_FIELDS + WEB_MAX_HEADER_BYTES + 1024 };
+/* Room for the largest request, libmicrohttpd's note of each field, and our own headers. */
+enum { CONNECTION_MEMORY = REQUEST_MAX_BYTES + 64 * REQUEST_MAX_FIELDS + 1024 };
 /* The standard streams, the channel, netlink, /proc/net, and those of the loop and of libmicrohttpd. */
 enum { OWN_FDS = 16 };
 enum { LOGGED_HANDSHAKES = 5, LOGGED_HANDSHAKE_INTERVAL_SECONDS = 10 };
@@ -121,7 +120,7 @@ static struct MHD_Daemon *start_http(struct server *server)
     /* clang-format off */
     return MHD_start_daemon(flags, 0, NULL, NULL, requests_handle, server,
                             MHD_OPTION_CONNECTION_LIMIT, (unsigned)CLIENT_PLACES,
-                            MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_MEMORY,
+                            MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_MEMORY + server->header_room,
                             MHD_OPTION_NOTIFY_CONNECTION, clients_on_connection, server,
                             MHD_OPTION_URI_LOG_CALLBACK, requests_on_start, server,
                             MHD_OPTION_NOTIFY_COMPLETED, requests_on_end, server,

@@ -1,5 +1,19 @@
 #include "server_settings.h"
 
+enum { USUAL_HEADER_BYTES = 1024 };
+
+/* It cannot change while libmicrohttpd runs, and to allow for the limit from the start would slow each
+ * request. */
+static void reserve_header_room(struct server *server)
+{
+    const size_t needed = server->web ? server->web->n_header_bytes : 0;
+
+    if (!server->http)
+        server->header_room = needed > USUAL_HEADER_BYTES ? WEB_MAX_HEADER_BYTES : USUAL_HEADER_BYTES;
+    else if (needed > server->header_room)
+        upstream_fail(server->upstream, "it needs more room for the web config's headers");
+}
+
 static struct web_config *fetch_web_config(struct upstream *upstream)
 {
     CLEANUP(buffer_release) struct buffer sources = { 0 };
@@ -27,6 +41,7 @@ void server_settings_follow(struct server *server)
         upstream_fail(server->upstream, "out of memory");
     web_config_free(server->web);
     server->web = fetch_web_config(server->upstream);
+    reserve_header_room(server);
 
     routes_forget_replies(&server->routes);
     FOREACH(client, server->clients, CLIENT_PLACES) {

@@ -93,7 +93,6 @@ static int read_http(struct web_config *web, const struct tree_node *node, bool 
         "X-XSS-Protection",          "Content-Security-Policy", NULL,
     };
     const struct tree_node *http2 = tree_get(node, "http2"), *headers = tree_get(node, "headers");
-    size_t n_bytes = 0;
 
     int r = tree_check_keys(node, "'http_server_config'", keys, err);
     if (r < 0 || (http2 && (r = tree_to_bool(http2, "'http2'", wants_http2, err)) < 0))
@@ -103,10 +102,10 @@ static int read_http(struct web_config *web, const struct tree_node *node, bool 
                         err)) < 0)
         return r;
     FOREACH(header, web->headers, web->n_headers)
-        n_bytes += strlen(header->name) + strlen(header->value);
-    if (n_bytes > WEB_MAX_HEADER_BYTES)
+        web->n_header_bytes += strlen(header->name) + strlen(header->value);
+    if (web->n_header_bytes > WEB_MAX_HEADER_BYTES)
         return error_at(err, -E2BIG, headers->where, "'headers' has %zu bytes, over the limit of %d KiB",
-                        n_bytes, WEB_MAX_HEADER_BYTES / 1024);
+                        web->n_header_bytes, WEB_MAX_HEADER_BYTES / 1024);
     return 0;
 }
 

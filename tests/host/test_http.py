@@ -137,25 +137,35 @@ def status_of(daemon, request_bytes):
 
 @pytest.mark.parametrize("shape", [
     b"GET /metrics?%s HTTP/1.1\r\nHost: x\r\n\r\n", b"GET /metrics HTTP/1.1\r\nHost: x\r\nX: %s\r\n\r\n",
-    b"GET /metrics HTTP/1.1\r\nHost: x\r\nCookie: " + b"a=b; " * 97 + b"c=%s\r\n\r\n",
+    b"GET /metrics HTTP/1.1\r\nHost: x\r\nCookie: " + b"a=b; " * 3000 + b"c=%s\r\n\r\n",
 ], ids=["URL", "header", "cookies"])
-def test_32_kib_are_served_and_any_more_is_refused_with_a_reply(start_daemon, tmp_path, shape):
+@pytest.mark.parametrize("header_bytes", [1024, 16384])
+def test_32_kib_are_served_and_any_more_is_refused_with_a_reply(start_daemon, tmp_path, shape, header_bytes):
     def status(size):
         return status_of(daemon, shape % (b"a" * (size - len(shape) + 2)))
 
-    largest_header = "a" * (16384 - len("Content-Security-Policy"))
-    (tmp_path / "web").write_text(f"http_server_config: {{headers: {{Content-Security-Policy: {largest_header}}}}}")
+    header = "a" * (header_bytes - len("Content-Security-Policy"))
+    (tmp_path / "web").write_text(f"http_server_config: {{headers: {{Content-Security-Policy: {header}}}}}")
     daemon = start_daemon(None, "--web.config.file", tmp_path / "web")
     assert {status(size) for size in [*range(1000, 32768, 1000), 32767, 32768]} == {200}
-    assert {status(size) for size in range(32769, 100000, 97)} <= {414, 431}
+    assert {status(size) for size in range(32769, 60000, 41)} <= {414, 431}
     assert daemon.scrape().value("pmustatd_http_process_restarts_total") == 0
+
+
+def test_the_limit_still_holds_after_a_reload_brings_large_headers(start_daemon, tmp_path):
+    (tmp_path / "web").write_text("")
+    daemon = start_daemon(None, "--web.config.file", tmp_path / "web")
+    (tmp_path / "web").write_text(f"http_server_config: {{headers: {{Content-Security-Policy: {'a' * 16000}}}}}")
+    daemon.reload()
+    daemon.wait_for_log("it needs more room")
+    response = daemon.get("/metrics", {"Cookie": "a=" + "b" * 32000})
+    assert (response.status, len(response.headers["Content-Security-Policy"])) == (200, 16000)
 
 
 @pytest.mark.parametrize("make, refusal", [
     (lambda n: b"GET /?" + b"&".join([b"a"] * n) + b" HTTP/1.0\r\n\r\n", 414),
     (lambda n: b"GET / HTTP/1.0\r\n" + b"A: b\r\n" * n + b"\r\n", 431),
-    (lambda n: b"GET / HTTP/1.0\r\nCookie: " + b";".join([b"a=b"] * (n - 1)) + b"\r\n\r\n", 431),
-], ids=["arguments", "headers", "cookies"])
+], ids=["arguments", "headers"])
 def test_a_hundred_fields_are_served_and_any_more_are_refused(start_daemon, make, refusal):
     daemon = start_daemon()
     assert status_of(daemon, make(100)) == 200

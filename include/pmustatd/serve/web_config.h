@@ -33,7 +33,7 @@ struct web_config {
     struct web_pair *users; /* each with its bcrypt hash */
     size_t n_users;
     struct web_pair *headers; /* for every reply */
-    size_t n_headers;
+    size_t n_headers, n_header_bytes;
     struct rate_limit rate_limit; /* of all requests together */
 };
 
