@@ -6,7 +6,7 @@ install(FILES docs/man/pmustatd.8 DESTINATION ${CMAKE_INSTALL_MANDIR}/man8)
 install(FILES docs/man/pmustatd.yaml.5 DESTINATION ${CMAKE_INSTALL_MANDIR}/man5)
 install(FILES contrib/completion/pmustatd.bash RENAME pmustatd
   DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
-install(FILES conf/pmustatd.yaml systemd/cgroups.conf DESTINATION ${CMAKE_INSTALL_DATADIR}/pmustatd)
+install(FILES conf/pmustatd.yaml DESTINATION ${CMAKE_INSTALL_DATADIR}/pmustatd)
 install(DIRECTORY conf/examples DESTINATION ${CMAKE_INSTALL_DATADIR}/pmustatd)
 install(DIRECTORY contrib/prometheus contrib/grafana DESTINATION ${CMAKE_INSTALL_DATADIR}/pmustatd
   PATTERN tests EXCLUDE PATTERN generator EXCLUDE)

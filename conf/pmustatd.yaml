@@ -49,7 +49,7 @@ presets: [ipc, flops, topdown, system]
 #    help: Last-level cache misses per 1000 instructions.
 #    type: gauge
 
-# Counters for each service, job or pod. Under systemd this needs the drop-in cgroups.conf.
+# Counters for each service, job or pod.
 #cgroups:
 #  include: ["system.slice/*.service"]
 #  presets: [ipc, flops]

@@ -85,7 +85,7 @@ static void report_metric(struct doctor *doctor, const struct metric_status *met
                   "%s is absent (%s)%s%s", metric->name, reason_name(reason), *metric->detail ? ": " : "",
                   metric->detail);
     if (reason == REASON_NOT_PERMITTED && strcmp(metric->name, "cgroups") == 0)
-        doctor_fix("grant CAP_BPF; under systemd, with the drop-in cgroups.conf");
+        doctor_fix("grant CAP_BPF and the call bpf(), as pmustatd.service does");
     else if (!explained)
         doctor_fix("%s", reason_fix(reason));
 }

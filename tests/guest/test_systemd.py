@@ -7,7 +7,7 @@ from harness import ROOT, Qemu
 from harness.doctor import Findings
 from harness.package import build_deb
 
-CAP_SYS_ADMIN, CAP_PERFMON = 1 << 21, 1 << 38
+CAP_SYS_ADMIN, CAP_PERFMON, CAP_BPF = 1 << 21, 1 << 38, 1 << 39
 
 SCENARIO = """
     config=/etc/pmustatd/pmustatd.yaml
@@ -97,12 +97,7 @@ SCENARIO = """
 
     echo 'cgroups: {}' >$config
     systemctl reload pmustatd
-    scrape without-drop-in
-    cp /usr/share/pmustatd/cgroups.conf /etc/systemd/system/pmustatd.service.d/
-    systemctl daemon-reload
-    systemctl restart pmustatd
-    settled
-    scrape_often with-drop-in 2 1
+    scrape_often cgroups 2 1
 
     record remove /usr/bin/dpkg --remove pmustatd
     record removed get /-/healthy
@@ -145,8 +140,8 @@ def test_installing_starts_it_as_a_dynamic_user(seen):
 
 
 def test_sys_admin_is_kept_only_where_it_is_needed(seen):
-    assert capabilities(seen.output("started-process")) == {CAP_PERFMON | CAP_SYS_ADMIN}
-    assert capabilities(seen.output("activated-process")) == {CAP_PERFMON}
+    assert capabilities(seen.output("started-process")) == {CAP_PERFMON | CAP_BPF | CAP_SYS_ADMIN}
+    assert capabilities(seen.output("activated-process")) == {CAP_PERFMON | CAP_BPF}
 
 
 def test_the_http_process_has_no_privilege_and_is_replaced(seen):
@@ -201,10 +196,8 @@ def test_the_manuals_slurm_prolog_pauses_for_each_run_of_a_job(seen):
     assert seen.output("failed-units") == ""
 
 
-def test_cgroups_need_the_drop_in_and_nothing_else(seen):
-    assert seen.scrape("without-drop-in").reason("cgroups") == "not_permitted"
-    assert seen.scrapes("with-drop-in")[-1].value("pmu_cgroup_cpu_seconds_total",
-                                                  cgroup="system.slice/scenario.service") > 0
+def test_the_unit_lets_it_load_bpf_without_cap_sys_admin(seen):
+    assert seen.scrapes("cgroups")[-1].value("pmu_cgroup_cpu_seconds_total", cgroup="system.slice/scenario.service") > 0
 
 
 def test_stops_cleanly(seen):
