@@ -18,7 +18,7 @@ groups:
       # labels, so the past of a target that is gone counts for the one with its instance, or its node.
       - alert: PmustatdMetricLost
         expr: |
-          instance_metric_reason:pmu_metric_available:last{reason!~"paused|yielded"} == 0
+          instance_metric_reason:pmu_metric_available:last{reason!~"paused|yielded|undefined"} == 0
           and (
               instance_metric_reason:pmu_metric_available:last
               and ignoring (reason) instance_metric:pmu_metric_available:max1d

@@ -4,7 +4,8 @@
 #include "commands.h"
 #include "options.h"
 #include "pmustatd/base/log.h"
-#include "pmustatd/count/engine.h"
+#include "pmustatd/plan/plan.h"
+#include "pmustatd/plan/selection.h"
 #include "pmustatd/serve/escape.h"
 #include "pmustatd/serve/web_config.h"
 #include "target.h"
@@ -14,119 +15,116 @@ static void add_text(struct buffer *out, const char *text)
     escape_append(out, text, ESCAPE_TERMINAL);
 }
 
-static void add_counters(struct buffer *out, const struct domain *domain, const struct layout *layout,
-                         int turn)
+static void add_counters(struct buffer *out, const struct scope *scope, const struct plan *plan, int turn)
 {
     bool first = true;
 
-    for (size_t i = 0; i < domain->n_counters; i++) {
-        if (layout->of[i].reason != REASON_OK || layout->of[i].turn != turn)
+    for (size_t i = 0; i < scope->n_counters; i++) {
+        if (plan->of[i].reason != REASON_OK || plan->of[i].turn != turn)
             continue;
         if (first && turn == TURN_ALWAYS)
             buffer_add(out, "  always on\n");
         else if (first)
-            buffer_printf(out, "  turn %d of %zu, %.0f%% of the time\n", turn + 1, layout->n_turns,
-                          100 * layout_coverage(layout, domain, i));
+            buffer_printf(out, "  turn %d of %zu, %.0f%% of the time\n", turn + 1, plan->n_turns,
+                          100 * plan_coverage(plan, scope, i));
         first = false;
         buffer_add(out, "    ");
-        add_text(out, domain->counters[i].name);
+        add_text(out, scope->counters[i].name);
         buffer_add(out, "\n");
     }
 }
 
-static void add_groups(struct buffer *out, const struct domain *domain, const struct layout *layout)
+static void add_groups(struct buffer *out, const struct scope *scope, const struct plan *plan)
 {
-    FOREACH(group, domain->groups, domain->n_groups) {
+    FOREACH(group, scope->groups, scope->n_groups) {
         double sum = 0;
 
         for (size_t i = 0; i < group->counters.n; i++)
-            sum += layout_coverage(layout, domain, group->counters.items[i]);
-        buffer_printf(out, "%s    %3.0f%%  ", group == domain->groups ? "  groups, by coverage\n" : "",
+            sum += plan_coverage(plan, scope, group->counters.items[i]);
+        buffer_printf(out, "%s    %3.0f%%  ", group == scope->groups ? "  groups, by coverage\n" : "",
                       100 * sum / (double)group->counters.n);
         add_text(out, group->name);
         buffer_add(out, "\n");
     }
 }
 
-static enum reason topic_reason(const struct topic *topic, const struct layout *layout)
+static enum reason metric_reason(const struct metric *metric, const struct plan *plan)
 {
-    enum reason reason = topic->reason;
+    enum reason reason = metric->reason;
 
-    for (size_t i = 0; i < topic->counters.n; i++)
-        reason = reason_worst(reason, layout->of[topic->counters.items[i]].reason);
+    for (size_t i = 0; i < metric->counters.n; i++)
+        reason = reason_worst(reason, plan->of[metric->counters.items[i]].reason);
     return reason;
 }
 
-static void add_families(struct buffer *out, const struct topic *topic)
+static void add_families(struct buffer *out, const struct metric *metric)
 {
-    for (size_t i = 0; i < topic->n_series; i++) {
-        const struct metric_family *family = topic->series[i].family;
+    for (size_t i = 0; i < metric->n_series; i++) {
+        const struct metric_family *family = metric->series[i].family;
 
-        if (i == 0 || family != topic->series[i - 1].family)
+        if (i == 0 || family != metric->series[i - 1].family)
             buffer_printf(out, " %s%s%s", family->name, family->companion ? " " : "",
                           family->companion ? family->companion->name : "");
     }
 }
 
-static void add_topics(struct buffer *out, const struct domain *domain, const struct layout *layout)
+static void add_metrics(struct buffer *out, const struct scope *scope, const struct plan *plan)
 {
     buffer_add(out, "  metrics\n");
-    FOREACH(topic, domain->topics, domain->n_topics) {
-        const enum reason reason = topic_reason(topic, layout);
+    FOREACH(metric, scope->metrics, scope->n_metrics) {
+        const enum reason reason = metric_reason(metric, plan);
 
-        if (reason == REASON_OK && topic->kind == TOPIC_EVENT)
+        if (reason == REASON_OK && metric->origin == FROM_EVENT)
             continue;
         buffer_add(out, "    ");
-        add_text(out, topic->name);
+        add_text(out, metric->name);
         if (reason == REASON_OK) {
-            buffer_add(out, topic->n_series > 0 ? ":" : ": pmu_events_total");
-            add_families(out, topic);
+            buffer_add(out, metric->n_series > 0 ? ":" : ": pmu_events_total");
+            add_families(out, metric);
         } else {
             buffer_printf(out, ": not measured (%s). ", reason_name(reason));
-            add_text(out, *topic->detail ? topic->detail : reason_meaning(reason));
+            add_text(out, *metric->detail ? metric->detail : reason_meaning(reason));
         }
         buffer_add(out, "\n");
     }
 }
 
 /* At one place, while it is busy. */
-static size_t count_series(const struct domain *domain, const struct layout *layout)
+static size_t count_series(const struct scope *scope, const struct plan *plan)
 {
-    size_t n = domain->n_groups;
+    size_t n = scope->n_groups;
 
-    FOREACH(topic, domain->topics, domain->n_topics) {
+    FOREACH(metric, scope->metrics, scope->n_metrics) {
         bool has_error = false;
 
-        for (size_t i = 0; i < topic->n_series && topic_reason(topic, layout) == REASON_OK; i++) {
-            n += topic->series[i].family->companion ? 2 : 1;
-            has_error |= topic->series[i].family->headline;
+        for (size_t i = 0; i < metric->n_series && metric_reason(metric, plan) == REASON_OK; i++) {
+            n += metric->series[i].family->companion ? 2 : 1;
+            has_error |= metric->series[i].family->headline;
         }
         n += has_error;
     }
     return n;
 }
 
-static int add_domain(struct buffer *out, const struct binding *binding, const struct domain *domain,
-                      size_t *ret_n_series)
+static int add_scope(struct buffer *out, const struct binding *binding, const struct scope *scope,
+                     size_t *ret_n_series)
 {
-    CLEANUP(arena_release) struct arena arena = { 0 };
-    struct layout layout;
+    CLEANUP(freep) struct plan *plan = NULL;
 
-    if (layout_init(&layout, domain, &arena) < 0 ||
-        (domain->type && layout_plan(&layout, binding->resolver, domain, TRIAL_BY_TABLE) < 0))
+    if (plan_make_by_table(binding->resolver, scope, &plan) < 0)
         return -ENOMEM;
-    *ret_n_series = count_series(domain, &layout);
-    if (domain->type)
-        buffer_printf(out, "\nEach CPU of %s%s%s", domain->type->cpu_name, domain_label(domain) ? "/" : "",
-                      domain_label(domain) ? domain_label(domain) : "");
+    *ret_n_series = count_series(scope, plan);
+    if (scope->type)
+        buffer_printf(out, "\nEach CPU of %s%s%s", scope->type->cpu_name, scope_label(scope) ? "/" : "",
+                      scope_label(scope) ? scope_label(scope) : "");
     else
-        buffer_add(out, "\nEach socket");
-    buffer_printf(out, ": %zu %s, %zu series\n", domain->n_counters, domain->type ? "fds" : "events",
+        buffer_add(out, scope->width == SCOPE_SOCKET ? "\nEach socket" : "\nThe host");
+    buffer_printf(out, ": %zu %s, %zu series\n", scope->n_counters, scope->type ? "fds" : "events",
                   *ret_n_series);
-    for (int turn = TURN_ALWAYS; turn < (int)layout.n_turns; turn++)
-        add_counters(out, domain, &layout, turn);
-    add_groups(out, domain, &layout);
-    add_topics(out, domain, &layout);
+    for (int turn = TURN_ALWAYS; turn < (int)plan->n_turns; turn++)
+        add_counters(out, scope, plan, turn);
+    add_groups(out, scope, plan);
+    add_metrics(out, scope, plan);
     return 0;
 }
 
@@ -143,31 +141,43 @@ static void add_cgroups(struct buffer *out, const struct config_cgroups *cgroups
     }
 }
 
-/* `engine` is NULL for a CPU that is not this host's. */
+static size_t count_places(const struct selection *selection, const struct scope *scope,
+                           enum aggregate aggregate)
+{
+    struct cpulist ids = { 0 };
+
+    FOREACH(source, selection->sources, selection->n_sources) {
+        if (source->scope == scope)
+            cpulist_add(&ids, place_id(source->cpu, source->place, scope_aggregate(scope, aggregate)) %
+                                  CPULIST_MAX);
+    }
+    return cpulist_size(&ids);
+}
+
+/* `selection` is NULL for a CPU that is not this host's. */
 static int add_plan(struct buffer *out, const struct target *target, const struct config *config,
-                    const struct binding *binding, const struct engine *engine)
+                    const struct binding *binding, const struct selection *selection)
 {
     size_t n_host_series = 0;
 
-    FOREACH(domain, binding->domains, binding->n_domains) {
+    FOREACH(scope, binding->scopes, binding->n_scopes) {
         size_t n_series = 0;
 
-        if (domain->type ? !target_includes(target, domain->type) : domain->n_topics == 0)
+        if (scope->of_cgroups ||
+            (scope->type ? !target_includes(target, scope->type) : scope->n_metrics == 0))
             continue;
-        if (add_domain(out, binding, domain, &n_series) < 0)
+        if (add_scope(out, binding, scope, &n_series) < 0)
             return -ENOMEM;
-        for (size_t i = 0; engine && i < engine->ledger.n_rows; i++)
-            n_host_series += engine->ledger.rows[i].domain == domain ? n_series : 0;
+        n_host_series += selection ? n_series * count_places(selection, scope, config->aggregate) : 0;
     }
     for (size_t i = 0; i < binding->n_omissions; i++)
         buffer_printf(out, "\n%s leaves out %s, which no group counts.\n", binding->omissions[i].metric,
                       binding->omissions[i].event);
     add_cgroups(out, &config->cgroups);
-    if (engine)
+    if (selection)
         buffer_printf(
             out, "\nThis host: %zu CPUs, %zu fds, and %zu series of measurements with 'aggregate: %s'.\n",
-            engine->selection.n_cpus, engine->selection.n_fds, n_host_series,
-            aggregate_name(engine->config->aggregate));
+            selection->n_cpus, selection->n_fds, n_host_series, aggregate_name(config->aggregate));
     buffer_add(out, "\nThe plan assumes that all counters are free. The daemon finds out by trying.\n");
     return out->failed ? -ENOMEM : 0;
 }
@@ -178,21 +188,24 @@ static int check(const char *config_file, const char *web_config_file, const cha
     CLEANUP(web_config_freep) struct web_config *web = NULL;
     CLEANUP(target_release) struct target target = { .cpu = cpu };
     CLEANUP(binding_freep) struct binding *binding = NULL;
-    CLEANUP(engine_freep) struct engine *engine = NULL;
+    CLEANUP(arena_release) struct arena arena = { 0 };
     CLEANUP(buffer_release) struct buffer out = { 0 };
+    struct topology topology;
+    struct selection selection;
 
     int r = config_load(config_file, &config, err);
     if (r < 0 ||
         (web_config_file && *web_config_file && (r = web_config_load(web_config_file, &web, err)) < 0) ||
         (r = target_open(&target, config->catalogs, err)) < 0)
         return r;
-    r = cpu ? binding_new(config, target.resolver, &binding, err)
-            : engine_new(config, target.resolver, NULL, &engine, err);
-    if (!engine && !binding)
+    if ((r = binding_new(config, target.resolver, &binding, err)) < 0 ||
+        (!cpu && (r = topology_read(&arena, &topology, err)) < 0))
         return r;
+    if (!cpu && selection_make(config, binding, &topology, &arena, &selection) < 0)
+        return error_oom(err);
     add_text(&out, config->path ? config->path : "The default config");
     buffer_add(&out, " is valid.\n");
-    if (add_plan(&out, &target, config, engine ? engine->binding : binding, engine) < 0)
+    if (add_plan(&out, &target, config, binding, cpu ? NULL : &selection) < 0)
         return error_oom(err);
     (void)fputs(out.data, stdout);
     return 0;

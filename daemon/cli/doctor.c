@@ -99,12 +99,7 @@ static int check_metrics(struct doctor *doctor, struct config *config, struct er
     int r = monitor_new(config, &monitor, err);
     if (r < 0)
         return r;
-    for (uint64_t now_ns = kernel_now_ns(), end_ns = now_ns + PATIENCE_NS;
-         !monitor_ready(monitor) && now_ns < end_ns; now_ns = kernel_now_ns()) {
-        if (now_ns < monitor_deadline_ns(monitor))
-            kernel_sleep_ns(monitor_deadline_ns(monitor) - now_ns);
-        monitor_tick(monitor);
-    }
+    monitor_wait(monitor, PATIENCE_NS);
 
     const struct snapshot *snapshot = monitor_snapshot(monitor);
     if (!snapshot)

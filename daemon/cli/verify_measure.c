@@ -46,7 +46,9 @@ static int start_monitor(const struct verify_loop *loop, int cpu, struct monitor
     (void)snprintf(text, sizeof(text), "cpus: \"%d\"\nslice: %dms\npresets: [ipc, %s]\n", cpu, SLICE_MS,
                    preset_of(loop));
     int r = config_parse(text, strlen(text), "verify", &config, err);
-    return r < 0 ? r : monitor_new(config, ret, err);
+    if (r == 0 && (r = monitor_new(config, ret, err)) == 0)
+        monitor_wait(*ret, READY_TIMEOUT_NS);
+    return r;
 }
 
 /* Returns the number of iterations. */

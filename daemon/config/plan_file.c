@@ -18,7 +18,7 @@ struct plan_event {
     bool always, in_group[MAX_GROUPS];
 };
 
-struct plan {
+struct plan_file {
     struct arena arena;
     int columns[N_COLUMNS];
     size_t n_columns; /* with those of a header that we have no use for */
@@ -29,13 +29,13 @@ struct plan {
     uint64_t mode;
 };
 
-static void plan_release(struct plan *plan)
+static void plan_release(struct plan_file *plan)
 {
     arena_release(&plan->arena);
 }
 
 /* A JSON string is a YAML one. */
-static int quote(struct plan *plan, const char *text, const char **ret, struct error *err)
+static int quote(struct plan_file *plan, const char *text, const char **ret, struct error *err)
 {
     json_t *string = json_string(text);
     CLEANUP(freep) char *quoted = json_dumps(string, JSON_ENCODE_ANY);
@@ -72,7 +72,7 @@ static int read_groups(char *text, struct plan_event *event, struct error *err)
 }
 
 /* The same event may be listed once for each of its groups. */
-static int add_event(struct plan *plan, const struct plan_event *event, struct error *err)
+static int add_event(struct plan_file *plan, const struct plan_event *event, struct error *err)
 {
     FOREACH(other, plan->events, plan->n_events) {
         if (strcmp(other->name, event->name) != 0)
@@ -93,7 +93,7 @@ static int add_event(struct plan *plan, const struct plan_event *event, struct e
     return 0;
 }
 
-static int read_event(struct plan *plan, struct table_row *row, unsigned line, struct error *err)
+static int read_event(struct plan_file *plan, struct table_row *row, unsigned line, struct error *err)
 {
     struct plan_event event = { .line = line };
     struct spec spec;
@@ -125,7 +125,7 @@ static int read_event(struct plan *plan, struct table_row *row, unsigned line, s
     return add_event(plan, &event, err);
 }
 
-static bool read_header(struct plan *plan, const struct table_row *row, char delimiter)
+static bool read_header(struct plan_file *plan, const struct table_row *row, char delimiter)
 {
     static const char *const titles[N_COLUMNS] = { "index", "event", "name", "groups" };
     int columns[N_COLUMNS];
@@ -155,7 +155,7 @@ static char find_delimiter(const char *line)
     return ',';
 }
 
-static int read_line(struct plan *plan, char *line, unsigned number, struct error *err)
+static int read_line(struct plan_file *plan, char *line, unsigned number, struct error *err)
 {
     char delimiter =
         (char)(plan->delimiter && strchr(line, plan->delimiter) ? plan->delimiter : find_delimiter(line));
@@ -183,7 +183,7 @@ static int read_line(struct plan *plan, char *line, unsigned number, struct erro
     return 0;
 }
 
-static void write_group(const struct plan *plan, int group, struct buffer *out)
+static void write_group(const struct plan_file *plan, int group, struct buffer *out)
 {
     bool first = true;
 
@@ -202,7 +202,8 @@ static void write_group(const struct plan *plan, int group, struct buffer *out)
 }
 
 /* Only a warning, since the plan may be for another CPU, or for a catalog's names. */
-static void warn_of_bad_events(const struct plan *plan, const char *path, const struct resolver *resolver)
+static void warn_of_bad_events(const struct plan_file *plan, const char *path,
+                               const struct resolver *resolver)
 {
     struct event resolved;
     struct error err;
@@ -216,7 +217,7 @@ static void warn_of_bad_events(const struct plan *plan, const char *path, const 
 int plan_file_convert(char *text, size_t length, const char *path, const struct resolver *resolver,
                       struct buffer *out, struct error *err)
 {
-    CLEANUP(plan_release) struct plan plan = { .columns = { 0, 1, 2, 3 }, .n_columns = N_COLUMNS };
+    CLEANUP(plan_release) struct plan_file plan = { .columns = { 0, 1, 2, 3 }, .n_columns = N_COLUMNS };
     CLEANUP(config_freep) struct config *config = NULL;
     struct table table;
 

@@ -1,4 +1,4 @@
-#include "pmustatd/count/cgroup_table.h"
+#include "cgroup_table.h"
 
 #include <fnmatch.h>
 #include <stdio.h>
@@ -16,12 +16,26 @@ static bool is_overflow(const struct cgroup_entry *entry)
     return entry->path[0] == '/';
 }
 
+static void forget_counts(struct cgroup_entry *entry)
+{
+    while (entry->n_core_types > 0)
+        cgroup_counts_free(entry->by_core_type[--entry->n_core_types]);
+    free(TAKE_PTR(entry->by_core_type));
+}
+
+void cgroup_table_forget_counts(struct cgroup_table *table)
+{
+    FOREACH(entry, table->entries, table->n_entries)
+        forget_counts(*entry);
+}
+
 static void entry_free(struct cgroup_table *table, struct cgroup_entry *entry)
 {
     table->n_overflowed -= entry->overflowed;
     table->n_named -= !entry->overflowed && !is_overflow(entry);
-    for (size_t i = 0; i < CGROUP_LANES; i++)
-        free(entry->lanes[i]);
+    forget_counts(entry);
+    if (entry->totals)
+        totals_drop_row(table->totals, entry->totals);
     free(entry);
 }
 
@@ -89,9 +103,10 @@ static struct cgroup_entry *find_or_add(struct cgroup_table *table, const char *
     return entry;
 }
 
-int cgroup_table_enter(struct cgroup_table *table, const struct config_cgroups *config, const char *path,
-                       uint64_t now_ns, struct cgroup_entry **ret)
+int cgroup_table_enter(struct cgroup_table *table, const char *path, uint64_t now_ns,
+                       struct cgroup_entry **ret)
 {
+    const struct config_cgroups *config = table->config;
     char ancestor[CGROUP_PATH_SIZE];
 
     *ret = NULL;
@@ -110,6 +125,20 @@ int cgroup_table_enter(struct cgroup_table *table, const struct config_cgroups *
     }
     *ret = entry->overflowed ? find_or_add(table, OVERFLOW_PATH) : entry;
     return *ret ? 0 : -ENOMEM;
+}
+
+struct cgroup_counts *cgroup_entry_counts(struct cgroup_table *table, struct cgroup_entry *entry,
+                                          size_t core_type)
+{
+    if (!entry->totals && !(entry->totals = totals_add_row(table->totals)))
+        return NULL;
+    if (!entry->by_core_type &&
+        !(entry->by_core_type = calloc(table->n_core_types, sizeof(*entry->by_core_type))))
+        return NULL;
+    entry->n_core_types = table->n_core_types;
+    if (!entry->by_core_type[core_type])
+        entry->by_core_type[core_type] = cgroup_counts_new(&table->columns[core_type], entry->totals);
+    return entry->by_core_type[core_type];
 }
 
 static bool has_expired(struct cgroup_entry *entry, int root_fd, uint64_t now_ns)
@@ -139,13 +168,24 @@ void cgroup_table_expire(struct cgroup_table *table, int root_fd, uint64_t now_n
     table->n_entries = n_kept;
 }
 
-void cgroup_table_conform(struct cgroup_table *table, const struct config_cgroups *config)
+void cgroup_table_conform(struct cgroup_table *table, const struct config_cgroups *config,
+                          struct columns *columns, size_t n_core_types)
 {
     size_t n_kept = 0, n_named = 0;
 
+    table->config = config;
+    table->totals = columns->table;
+    table->columns = columns;
+    table->n_core_types = n_core_types;
     for (size_t i = 0; i < table->n_entries; i++) {
         struct cgroup_entry *entry = table->entries[i];
 
+        for (size_t j = 0; j < entry->n_core_types; j++) {
+            if (entry->by_core_type[j]) {
+                entry->by_core_type[j]->row->columns = &columns[j];
+                entry->by_core_type[j]->row->scope = columns[j].scope;
+            }
+        }
         if (is_overflow(entry) ||
             (is_included(config, entry->path) && (entry->overflowed || n_named++ < config->limit)))
             table->entries[n_kept++] = entry;

@@ -1,27 +1,18 @@
-#include "pmustatd/count/cgroups.h"
+#include "cgroups.h"
 
+#include <assert.h>
 #include <math.h>
 #include <string.h>
 
+#include "cgroup_table.h"
 #include "pmustatd/base/log.h"
 #include "pmustatd/base/units.h"
-#include "pmustatd/count/cgroup_table.h"
 
 /* Cgroups that may run within a second. Descendants and unmatched ones take room too. */
 enum { MIN_CAPACITY = 2048 };
-/* The cgroups' estimates of FLOPS can exceed the host's. The excess must not turn up after a job has ended.
- */
-#define UNPAID_FLOPS_LIFE_NS 3e9
+/* The cgroups' estimates can exceed the host's. The excess must not turn up after a job has ended. */
+#define UNPAID_LIFE_NS 3e9
 
-static const struct metric_family families[N_QUANTITIES] = {
-    { "pmu_cgroup_instructions_total", "Instructions that the cgroup retired.", .type = METRIC_COUNTER },
-    { "pmu_cgroup_cycles_total", "Core cycles for which the cgroup ran.", .type = METRIC_COUNTER },
-    { "pmu_cgroup_flops_total", "The cgroup's floating-point operations, in all precisions.",
-      .type = METRIC_COUNTER },
-};
-static const struct metric_family seconds_family = { "pmu_cgroup_cpu_seconds_total",
-                                                     "Time for which the cgroup ran.",
-                                                     .type = METRIC_COUNTER };
 static const struct metric_family overflowed_family = {
     "pmu_cgroup_overflowed", "Cgroups past the limit, which share the series /overflow.", .type = METRIC_GAUGE
 };
@@ -30,32 +21,16 @@ static const struct metric_family lost_family = {
     "CPU time that no cgroup was charged for, because too many ran at once.", .type = METRIC_COUNTER
 };
 
-/* CPUs whose tallies are added up in the kernel. */
-struct lane {
-    uint64_t signature;
-    size_t n_parts, n_cpus;
-    bool has_tallies; /* the kernel may hold some, so it cannot be given another meaning yet */
-};
-
-struct tapped_cpu {
-    struct tapping tapping;
-    bool watched;
-};
-
 struct cgroups {
-    const struct config_cgroups *config;
+    struct counting *counting; /* NULL, or one whose config may lack the key */
     int root_fd;
-    struct cgroup_tap *tap;
-    size_t capacity;
-    enum reason reason; /* why there is no tap */
+    struct cgroup_bpf *bpf;
+    enum reason reason; /* why there is none */
     struct error detail;
-    bool collection_failed;
+    bool collection_failed, keeps_watching;
 
-    struct tapped_cpu *cpus; /* by number */
-    size_t n_cpus;
-    struct lane lanes[CGROUP_LANES];
     struct cgroup_table table;
-    double credit[N_QUANTITIES];
+    double credit[CGROUP_MAX_COLUMNS]; /* what the CPUs have counted, and no cgroup has been given */
     uint64_t lost_ns, collected_ns, paid_ns;
 };
 
@@ -70,7 +45,7 @@ struct cgroups *cgroups_new(void)
 
 static void detach(struct cgroups *cgroups)
 {
-    kernel_cgroup_tap_close(TAKE_PTR(cgroups->tap));
+    kernel_cgroup_bpf_close(TAKE_PTR(cgroups->bpf));
     if (cgroups->root_fd >= 0)
         kernel_cgroup_close_root(cgroups->root_fd);
     cgroups->root_fd = -1;
@@ -82,244 +57,312 @@ void cgroups_free(struct cgroups *cgroups)
         return;
     detach(cgroups);
     cgroup_table_release(&cgroups->table);
-    free(cgroups->cpus);
     free(cgroups);
 }
 
-void cgroups_configure(struct cgroups *cgroups, const struct config_cgroups *config)
+static size_t capacity_for(const struct config *config)
 {
-    const size_t capacity = 2 * config->limit > MIN_CAPACITY ? 2 * config->limit : MIN_CAPACITY;
+    return 2 * config->cgroups.limit > MIN_CAPACITY ? 2 * config->cgroups.limit : MIN_CAPACITY;
+}
 
-    cgroups->config = config;
-    cgroup_table_conform(&cgroups->table, config);
-    if (cgroups->tap && cgroups->capacity == capacity)
-        return;
+static void attach(struct cgroups *cgroups)
+{
+    const struct counting *counting = cgroups->counting;
+
     detach(cgroups);
-    cgroups->capacity = capacity;
     cgroups->detail.message[0] = '\0';
     int r = cgroups->root_fd = kernel_cgroup_open_root();
     if (r >= 0)
-        r = kernel_cgroup_tap_open(cgroups->root_fd, capacity, CGROUP_LANES, &cgroups->tap, &cgroups->detail);
-    cgroups->reason = r < 0 ? reason_from_tap_error(r) : REASON_OK;
-    if (r < 0)
-        log_warn("cgroups: not measured (%s%s%s). %s %s", reason_name(cgroups->reason),
-                 *cgroups->detail.message ? ": " : "", cgroups->detail.message,
-                 reason_meaning(cgroups->reason), reason_fix(cgroups->reason));
+        r = kernel_cgroup_bpf_open(cgroups->root_fd, capacity_for(counting->config),
+                                   counting->binding->n_core_types, &cgroups->bpf, &cgroups->detail);
+    cgroups->reason = r < 0 ? reason_from_bpf_error(r) : REASON_OK;
 }
 
-/* NULL unless the site is watched. */
-static struct tapped_cpu *watched_cpu(const struct cgroups *cgroups, const struct site *site)
+static struct columns *columns_of(const struct counting *counting, size_t core_type)
 {
-    const size_t cpu = (size_t)site->post->cpu;
-
-    return site->post->cpu >= 0 && cpu < cgroups->n_cpus && cgroups->cpus[cpu].watched ? &cgroups->cpus[cpu]
-                                                                                       : NULL;
+    return &counting->columns[&counting->binding->cgroups[core_type] - counting->binding->scopes];
 }
 
-static struct lane *find_lane(struct cgroups *cgroups, uint64_t signature)
+static bool fit_the_same_maps(const struct counting *a, const struct counting *b)
 {
-    struct lane *unused = NULL;
+    return a->binding->cgroups && b->binding->cgroups && capacity_for(a->config) == capacity_for(b->config) &&
+           a->binding->n_core_types == b->binding->n_core_types;
+}
 
-    FOREACH(lane, cgroups->lanes, CGROUP_LANES) {
-        if (lane->signature == signature)
-            return lane;
-        if (!unused && !lane->has_tallies)
-            unused = lane;
+static bool count_the_same(const struct scope *a, const struct scope *b)
+{
+    bool same = a->n_counters == b->n_counters && a->n_metrics == b->n_metrics;
+
+    for (size_t i = 0; same && i < a->n_counters; i++)
+        same = a->counters[i].id == b->counters[i].id;
+    return same;
+}
+
+void cgroups_before_change(struct cgroups *cgroups, const struct counting *counting)
+{
+    struct counting *old = cgroups->counting;
+
+    cgroups->keeps_watching = old && fit_the_same_maps(old, counting);
+    for (size_t i = 0; cgroups->keeps_watching && i < counting->binding->n_core_types; i++)
+        cgroups->keeps_watching = count_the_same(&old->binding->cgroups[i], &counting->binding->cgroups[i]);
+    if (!old || cgroups->keeps_watching)
+        return;
+    FOREACH(set, old->sets, old->n_sets)
+        cgroups_unwatch(cgroups, set);
+    cgroups_collect(cgroups);
+    cgroup_table_forget_counts(&cgroups->table);
+    if (!fit_the_same_maps(old, counting))
+        detach(cgroups);
+}
+
+void cgroups_after_change(struct cgroups *cgroups, struct counting *counting)
+{
+    /* Those that are still watched have not been taken over. */
+    for (size_t i = 0; cgroups->counting && i < cgroups->counting->n_sets; i++)
+        cgroups_unwatch(cgroups, &cgroups->counting->sets[i]);
+    cgroups->counting = counting;
+    if (!counting->binding->cgroups)
+        return;
+    cgroup_table_conform(&cgroups->table, &counting->config->cgroups, columns_of(counting, 0),
+                         counting->binding->n_core_types);
+    if (!cgroups->bpf)
+        attach(cgroups);
+}
+
+static void add_to_watch(struct cgroup_watch *watch, struct group *group, const struct scope *scope)
+{
+    const size_t first = watch->n_events;
+
+    if (!group_is_core(group) || watch->n_groups == CGROUP_MAX_GROUPS)
+        return;
+    FOREACH(member, group->members, group->n_members) {
+        for (uint32_t i = 0; i < scope->n_counters && watch->n_events < CGROUP_MAX_FDS; i++) {
+            if (scope->counters[i].from_counter == member->counter)
+                watch->events[watch->n_events++] = (struct cgroup_watch_event){ member->fd, i };
+        }
     }
-    return unused;
+    if (watch->n_events == first)
+        return;
+    watch->groups[watch->n_groups++] =
+        (struct cgroup_watch_group){ watch->n_events - first, group->kind == GROUP_TURN };
+    group->read_by_bpf = true;
 }
 
-void cgroups_watch(struct cgroups *cgroups, const struct site *site, double *scratch)
+static size_t core_type_of(const struct cgroups *cgroups, const struct group_set *set)
 {
-    const size_t cpu = (size_t)site->post->cpu;
+    return (size_t)(set->source->scope - cgroups->counting->binding->scopes);
+}
 
-    if (!cgroups->tap || site->post->cpu < 0)
+void cgroups_watch(struct cgroups *cgroups, struct group_set *set)
+{
+    if (!cgroups || !cgroups->bpf || set->source->cpu < 0 || set->read_by_bpf)
         return;
-    if (cpu >= cgroups->n_cpus) {
-        struct tapped_cpu *grown = reallocarray(cgroups->cpus, cpu + 1, sizeof(*grown));
-        if (!grown)
-            return;
-        memset(grown + cgroups->n_cpus, 0, (cpu + 1 - cgroups->n_cpus) * sizeof(*grown));
-        cgroups->cpus = grown;
-        cgroups->n_cpus = cpu + 1;
+    const struct scope *scope = &cgroups->counting->binding->cgroups[core_type_of(cgroups, set)];
+    struct cgroup_watch watch = { (uint32_t)core_type_of(cgroups, set), .n_tallied = scope->n_counters };
+
+    assert(scope->n_counters <= CGROUP_MAX_EVENTS);
+    assert(!scope->anchored ||
+           (scope->instructions == CGROUP_INSTRUCTIONS && scope->cycles == CGROUP_CYCLES));
+    FOREACH_GROUP(group, set)
+    add_to_watch(&watch, group, scope);
+    const int r = kernel_cgroup_watch(cgroups->bpf, set->source->cpu, &watch);
+    set->read_by_bpf = r >= 0;
+    log_debug("%s: BPF is to read %zu events in %zu groups: %s", set->source->name, watch.n_events,
+              watch.n_groups, strerror(-r));
+}
+
+void cgroups_unwatch(struct cgroups *cgroups, struct group_set *set)
+{
+    if (cgroups && set->read_by_bpf)
+        kernel_cgroup_unwatch(cgroups->bpf, set->source->cpu);
+    set->read_by_bpf = false;
+}
+
+void cgroups_flush(struct cgroups *cgroups, const struct group_set *set)
+{
+    if (cgroups && set->read_by_bpf &&
+        cgroups->counting->binding->cgroups[core_type_of(cgroups, set)].n_counters > CGROUP_N_ANCHORS)
+        kernel_cgroup_flush(cgroups->bpf, set->source->cpu);
+}
+
+/* A series appears once nothing of it is waiting for an estimate, and then stays. */
+static void show_what_is_known(struct cgroup_entry *entry)
+{
+    uint64_t known = 0, waiting = 0;
+
+    FOREACH(counts, entry->by_core_type, entry->n_core_types) {
+        const struct row *row = *counts ? (*counts)->row : NULL;
+
+        FOREACH(metric, row ? row->scope->metrics : NULL, row->scope->n_metrics) {
+            uint64_t *set = cgroup_counts_are_waiting(*counts, &metric->counters) ? &waiting : &known;
+
+            FOREACH(series, metric->series, metric->n_series)
+                *set |= UINT64_C(1) << row->columns->of_series[series->index];
+        }
     }
-    struct tapping *tapping = &cgroups->cpus[cpu].tapping;
-    tapping_make(tapping, site, cgroups->config, scratch);
-    struct lane *lane = find_lane(cgroups, tapping->signature);
-    if (!lane)
-        return;
-    tapping->watch.lane = (uint32_t)(lane - cgroups->lanes);
-    if (kernel_cgroup_watch(cgroups->tap, site->post->cpu, &tapping->watch) < 0)
-        return;
-    *lane = (struct lane){ tapping->signature, tapping->watch.n_parts, lane->n_cpus + 1, true };
-    cgroups->cpus[cpu].watched = true;
-}
-
-bool cgroups_is_watching(const struct cgroups *cgroups, const struct site *site)
-{
-    return watched_cpu(cgroups, site);
-}
-
-void cgroups_unwatch(struct cgroups *cgroups, const struct site *site)
-{
-    struct tapped_cpu *cpu = watched_cpu(cgroups, site);
-
-    if (!cpu)
-        return;
-    kernel_cgroup_unwatch(cgroups->tap, site->post->cpu, true);
-    cgroups->lanes[cpu->tapping.watch.lane].n_cpus--;
-    cpu->watched = false;
-}
-
-void cgroups_flush(struct cgroups *cgroups, const struct site *site)
-{
-    const struct tapped_cpu *cpu = watched_cpu(cgroups, site);
-
-    if (cpu && cpu->tapping.watch.n_parts > QUANTITY_FLOPS)
-        kernel_cgroup_flush(cgroups->tap, site->post->cpu);
+    entry->shown |= known & ~waiting;
 }
 
 static void take_record(const struct cgroup_record *record, void *context)
 {
     struct cgroups *cgroups = context;
-    const struct lane *lane = &cgroups->lanes[record->lane];
     struct cgroup_entry *entry = NULL;
 
-    int r = cgroup_table_enter(&cgroups->table, cgroups->config, record->path, cgroups->collected_ns, &entry);
+    int r = cgroup_table_enter(&cgroups->table, record->path, cgroups->collected_ns, &entry);
     if (r == 0 && !entry)
         return;
-    if (r == 0 && !entry->lanes[record->lane])
-        entry->lanes[record->lane] = calloc(1, sizeof(struct lane_account));
-    if (r < 0 || !entry->lanes[record->lane]) {
+    struct cgroup_counts *counts =
+        r == 0 ? cgroup_entry_counts(&cgroups->table, entry, record->core_type) : NULL;
+    if (!counts) {
         cgroups->lost_ns += record->tally->ns;
         return;
     }
-    struct lane_account *account = entry->lanes[record->lane];
-    if (account->signature != lane->signature)
-        *account = (struct lane_account){ .signature = lane->signature };
-    lane_account_add(account, record->tally, lane->n_parts);
-    total_add(&entry->seconds, ns_to_seconds(record->tally->ns));
-}
-
-static void settle_entry(struct cgroup_entry *entry)
-{
-    bool waiting[N_QUANTITIES] = { false };
-
-    for (size_t i = 0; i < CGROUP_LANES; i++) {
-        if (entry->lanes[i])
-            lane_account_settle(entry->lanes[i], entry->unpaid, waiting);
-    }
-    for (size_t i = 0; i < N_QUANTITIES; i++)
-        entry->shown[i] |= !waiting[i];
+    cgroup_counts_add(counts, record->tally);
+    entry->has_news = true;
 }
 
 void cgroups_collect(struct cgroups *cgroups)
 {
     uint64_t lost_ns = 0;
 
-    if (!cgroups->tap)
+    if (!cgroups->bpf)
         return;
     cgroups->collected_ns = kernel_now_ns();
-    cgroups->collection_failed = kernel_cgroup_collect(cgroups->tap, take_record, cgroups, &lost_ns) < 0;
+    cgroups->collection_failed = kernel_cgroup_collect(cgroups->bpf, take_record, cgroups, &lost_ns) < 0;
     cgroups->lost_ns += lost_ns;
-    for (size_t i = 0; i < CGROUP_LANES && !cgroups->collection_failed; i++)
-        cgroups->lanes[i].has_tallies = cgroups->lanes[i].n_cpus > 0;
-    for (size_t i = 0; i < cgroups->table.n_entries; i++)
-        settle_entry(cgroups->table.entries[i]);
+    FOREACH(entry, cgroups->table.entries, cgroups->table.n_entries) {
+        if ((*entry)->has_news)
+            show_what_is_known(*entry);
+        (*entry)->has_news = false;
+    }
     cgroup_table_expire(&cgroups->table, cgroups->root_fd, cgroups->collected_ns);
 }
 
-void cgroups_credit(struct cgroups *cgroups, const struct site *site, const double *counts)
+/* `kept` is the share of what cannot be paid that is still owed afterwards. */
+static void pay_column(struct cgroups *cgroups, size_t column, double kept)
 {
-    const struct tapped_cpu *cpu = watched_cpu(cgroups, site);
+    const struct cgroup_table *table = &cgroups->table;
+    double unpaid = 0;
 
-    if (cpu)
-        tapping_add_counts(&cpu->tapping, counts, cgroups->credit);
+    FOREACH(entry, table->entries, table->n_entries)
+        unpaid += (*entry)->totals ? fmax(0, (*entry)->totals->cells[column].pending) : 0;
+    const double share = unpaid > cgroups->credit[column] ? cgroups->credit[column] / unpaid : 1;
+    cgroups->credit[column] = fmax(0, cgroups->credit[column] - unpaid);
+    FOREACH(entry, table->entries, table->n_entries) {
+        struct total *total = (*entry)->totals ? &(*entry)->totals->cells[column] : NULL;
+
+        if (!total)
+            continue;
+        total_release(total, share);
+        total->pending *= share < 1 ? kept : 1;
+    }
+}
+
+static bool is_estimated(const struct series *series)
+{
+    FOREACH(counter, series->counters.items, series->counters.n) {
+        if (*counter >= CGROUP_N_ANCHORS)
+            return true;
+    }
+    return false;
+}
+
+/* Returns the columns that it has added to, as bits, and adds those of estimates to *estimated. */
+static uint64_t take_credit(struct cgroups *cgroups, struct row *row, uint64_t *estimated)
+{
+    double *counts = row->columns->counts, amount = 0;
+    uint64_t columns = 0;
+
+    for (size_t i = 0; i < row->scope->n_counters; i++) {
+        counts[i] = row->amounts[i].count;
+        row->amounts[i].count = 0;
+    }
+    FOREACH(metric, row->scope->metrics, row->scope->n_metrics) {
+        FOREACH(series, metric->series, metric->n_series) {
+            const size_t column = row->columns->of_series[series->index];
+
+            assert(column < CGROUP_MAX_COLUMNS);
+            if (series->counters.n == 0)
+                cgroups->credit[column] = INFINITY;
+            else if (series_eval(series, counts, 0, &amount))
+                cgroups->credit[column] += amount;
+            columns |= UINT64_C(1) << column;
+            *estimated |= (uint64_t)is_estimated(series) << column;
+        }
+    }
+    return columns;
 }
 
 void cgroups_pay(struct cgroups *cgroups)
 {
-    const struct cgroup_table *table = &cgroups->table;
-    const double flops_kept = exp(-(double)(cgroups->collected_ns - cgroups->paid_ns) / UNPAID_FLOPS_LIFE_NS);
+    const double kept = exp(-(double)(cgroups->collected_ns - cgroups->paid_ns) / UNPAID_LIFE_NS);
+    const struct counting *counting = cgroups->counting;
+    uint64_t columns = 0, estimated = 0;
 
     cgroups->paid_ns = cgroups->collected_ns;
-    for (size_t quantity = 0; quantity < N_QUANTITIES; quantity++) {
-        double unpaid = 0;
-
-        for (size_t i = 0; i < table->n_entries; i++)
-            unpaid += table->entries[i]->unpaid[quantity];
-        const double share = unpaid > cgroups->credit[quantity] ? cgroups->credit[quantity] / unpaid : 1;
-        cgroups->credit[quantity] = fmax(0, cgroups->credit[quantity] - unpaid);
-        for (size_t i = 0; i < table->n_entries; i++) {
-            struct cgroup_entry *entry = table->entries[i];
-
-            total_add(&entry->totals[quantity], share * entry->unpaid[quantity]);
-            entry->unpaid[quantity] *= (1 - share) * (quantity == QUANTITY_FLOPS ? flops_kept : 1);
-        }
+    for (size_t i = 0; cgroups->bpf && i < counting->binding->n_core_types; i++)
+        columns |= take_credit(cgroups, counting->for_cgroups[i], &estimated);
+    for (size_t column = 0; column < CGROUP_MAX_COLUMNS; column++) {
+        if (columns >> column & 1)
+            pay_column(cgroups, column, estimated >> column & 1 ? kept : 1);
     }
 }
 
-/* A sum that lacks one of its CPUs is a wrong number. N_QUANTITIES stands for CPU time. */
-static enum reason judge(const struct cgroups *cgroups, const struct site *sites, size_t n_sites,
-                         enum quantity quantity)
+/* A sum that lacks one of its CPUs is a wrong number. */
+enum reason cgroups_reason(const struct cgroups *cgroups, size_t metric)
 {
+    const struct counting *counting = cgroups->counting;
     enum reason reason = cgroups->collection_failed ? REASON_OPEN_FAILED : REASON_OK;
-    size_t n_cpus = 0;
 
-    if (!cgroups->tap)
+    if (!cgroups->bpf)
         return cgroups->reason;
-    FOREACH(site, sites, n_sites) {
-        const struct tapped_cpu *cpu = watched_cpu(cgroups, site);
+    FOREACH(set, counting->sets, counting->selection.n_cpus) {
+        const struct metric *from =
+            counting->binding->cgroups[core_type_of(cgroups, set)].metrics[metric].from;
+        const struct row *row = set->row;
 
-        if (site->post->cpu < 0)
-            continue;
-        n_cpus++;
-        if (!cpu)
-            reason = reason_worst(reason, site->open ? REASON_OPEN_FAILED : site->withheld);
-        else if (quantity != N_QUANTITIES)
-            reason = reason_worst(reason, tapping_reason(&cpu->tapping, site, quantity));
+        if (row->withheld != REASON_OK)
+            reason = reason_worst(reason, row->withheld);
+        else if (!set->read_by_bpf)
+            reason =
+                reason_worst(reason, set->outdated && !set->error ? REASON_STARTING : REASON_OPEN_FAILED);
+        else if (from)
+            reason = reason_worst(reason, row->metric_reasons[from - row->scope->metrics]);
     }
-    return n_cpus > 0 ? reason : REASON_NO_CPUS;
+    return counting->selection.n_cpus > 0 ? reason : REASON_NO_CPUS;
 }
 
-static void add_totals(const struct cgroup_table *table, enum quantity quantity, struct samples *samples)
+const char *cgroups_detail(const struct cgroups *cgroups)
 {
-    for (size_t i = 0; i < table->n_entries; i++) {
-        const struct cgroup_entry *entry = table->entries[i];
+    return cgroups->detail.message;
+}
 
-        if (entry->overflowed)
+static void add_series(const struct cgroup_table *table, const struct series *series, size_t column,
+                       struct samples *samples)
+{
+    FOREACH(entry, table->entries, table->n_entries) {
+        if (!((*entry)->shown >> column & 1))
             continue;
-        if (quantity == N_QUANTITIES)
-            samples_add(samples, &seconds_family, &no_labels, &entry->labels, entry->seconds.value);
-        else if (entry->shown[quantity])
-            samples_add(samples, &families[quantity], &no_labels, &entry->labels,
-                        floor(entry->totals[quantity].value));
+        const double value = (*entry)->totals->cells[column].value;
+        samples_add(samples, series->family, &no_labels, &(*entry)->labels,
+                    series->counters.n ? floor(value) : value);
     }
 }
 
-size_t cgroups_report(const struct cgroups *cgroups, const struct site *sites, size_t n_sites,
-                      struct metric_status *statuses, struct samples *samples)
+void cgroups_report(const struct cgroups *cgroups, struct samples *samples)
 {
-    const enum reason seconds = judge(cgroups, sites, n_sites, N_QUANTITIES),
-                      ipc = judge(cgroups, sites, n_sites, QUANTITY_INSTRUCTIONS),
-                      flops = judge(cgroups, sites, n_sites, QUANTITY_FLOPS);
-    size_t n = 0;
+    const struct counting *counting = cgroups->counting;
 
-    statuses[n++] = (struct metric_status){ "cgroups", seconds, cgroups->detail.message };
-    if (cgroups->config->ipc)
-        statuses[n++] = (struct metric_status){ "cgroups_ipc", ipc, "" };
-    if (cgroups->config->flops)
-        statuses[n++] = (struct metric_status){ "cgroups_flops", flops, "" };
-    if (seconds != REASON_OK)
-        return n;
-    add_totals(&cgroups->table, N_QUANTITIES, samples);
-    if (cgroups->config->ipc && ipc == REASON_OK) {
-        add_totals(&cgroups->table, QUANTITY_INSTRUCTIONS, samples);
-        add_totals(&cgroups->table, QUANTITY_CYCLES, samples);
+    if (cgroups_reason(cgroups, 0) != REASON_OK)
+        return;
+    /* A metric that is ok has the same series on every core type that is counted. */
+    const struct columns *columns = columns_of(counting, core_type_of(cgroups, counting->sets));
+    for (size_t i = 0; i < columns->scope->n_metrics; i++) {
+        const struct metric *metric = &columns->scope->metrics[i];
+
+        FOREACH(series, cgroups_reason(cgroups, i) == REASON_OK ? metric->series : NULL, metric->n_series)
+            add_series(&cgroups->table, series, columns->of_series[series->index], samples);
     }
-    if (cgroups->config->flops && flops == REASON_OK)
-        add_totals(&cgroups->table, QUANTITY_FLOPS, samples);
     samples_add(samples, &overflowed_family, &no_labels, &no_labels, (double)cgroups->table.n_overflowed);
     samples_add(samples, &lost_family, &no_labels, &no_labels, ns_to_seconds(cgroups->lost_ns));
-    return n;
 }

@@ -1,20 +1,14 @@
-#include "pmustatd/count/gauges.h"
+#include "gauges.h"
 
 #include <math.h>
 
 /* Our own reads give an idle CPU some 100,000 cycles a second. Its ratios would describe just those. */
 #define IDLE_CYCLES_PER_NS 1e-3
 
-static const struct metric_family error_family = {
-    .name = "pmu_estimate_error_ratio",
-    .help = "Relative standard error of a metric over the window, from the time in which it was not counted.",
-    .type = METRIC_GAUGE,
-};
-
-/* One topic's counts over the window, summed over a row. */
+/* One metric's counts over the window, summed over a place. */
 struct view {
-    const struct row *row;
-    const struct topic *topic;
+    const struct place *place;
+    const struct metric *metric;
     const struct estimate *rates;
     double *counts;
     double ns;
@@ -26,32 +20,91 @@ static bool evaluate(const struct view *view, const struct series *series, doubl
     return series_eval(series, view->counts, view->ns / 1e9, ret);
 }
 
-static bool is_idle(const struct row *row, struct estimate *rates)
+static void add_rate(struct estimate *sum, const struct row *row, const struct window_span *span,
+                     size_t counter)
 {
-    size_t cycles = row->domain->cycles;
-    double ns = 0;
+    const struct estimate rate =
+        span->n > 0 ? window_rate(&row->window, span, counter) : (struct estimate){ 0 };
 
-    if (!row->domain->anchored)
-        return false;
-    rates[cycles] = (struct estimate){ 0 };
-    for (size_t i = 0; i < row->n_sites; i++)
-        ns += window_add_rates(&row->sites[i]->window, &(struct counter_set){ &cycles, 1 }, rates);
-    return ns > 0 && rates[cycles].count < IDLE_CYCLES_PER_NS * (double)row->n_sites;
+    sum->count += rate.count;
+    sum->variance += rate.variance;
 }
 
-/* Rates are summed, not counts, since the sites' windows can differ in length. */
-static struct view make_view(const struct row *row, const struct topic *topic, struct gauge_scratch scratch)
+static struct window_span span_of(const struct row *row, size_t counter, double max_ns)
 {
-    const struct counter_set *counters = &topic->counters;
-    struct view view = { row, topic, scratch.rates, scratch.counts, 0, false };
+    return window_span(&row->window, &(struct counter_set){ &counter, 1 }, max_ns);
+}
 
-    view.idle = topic->kind == TOPIC_PRESET && is_idle(row, scratch.rates);
-    for (size_t i = 0; i < counters->n; i++)
-        scratch.rates[counters->items[i]] = (struct estimate){ 0 };
-    for (size_t i = 0; i < row->n_sites; i++)
-        view.ns = fmax(view.ns, window_add_rates(&row->sites[i]->window, counters, scratch.rates));
-    for (size_t i = 0; i < counters->n; i++)
-        view.counts[counters->items[i]] = scratch.rates[counters->items[i]].count * view.ns;
+static bool is_idle(const struct place *place)
+{
+    struct estimate cycles = { 0 };
+    double ns = 0;
+
+    if (!place->scope->anchored)
+        return false;
+    FOREACH(row, place->rows, place->n_rows) {
+        const struct window_span span = span_of(*row, place->scope->cycles, INFINITY);
+
+        add_rate(&cycles, *row, &span, place->scope->cycles);
+        ns += span.ns;
+    }
+    return ns > 0 && cycles.count < IDLE_CYCLES_PER_NS * (double)place->n_rows;
+}
+
+static bool gives(const struct row *part, const struct counter *counter)
+{
+    return part->scope == counter->from && part->n_boxes[counter->from_counter] > 0;
+}
+
+/* The CPUs' intervals end at other times than their socket's, so their rates come from their own windows,
+ * over the time that all of them cover. */
+static double common_span_ns(const struct row *row, const struct counter_set *counters)
+{
+    double ns = INFINITY;
+
+    FOREACH(part, row->parts, row->n_parts) {
+        FOREACH(index, counters->items, counters->n) {
+            if (gives(*part, &row->scope->counters[*index]))
+                ns = fmin(ns, span_of(*part, row->scope->counters[*index].from_counter, ns).ns);
+        }
+    }
+    return ns;
+}
+
+/* Returns the time that they cover. */
+static double add_rates(const struct row *row, const struct counter_set *counters, struct estimate *rates)
+{
+    const struct window_span span = window_span(&row->window, counters, common_span_ns(row, counters));
+
+    FOREACH(index, counters->items, counters->n) {
+        const struct counter *counter = &row->scope->counters[*index];
+
+        if (!counter->from)
+            add_rate(&rates[*index], row, &span, *index);
+        for (size_t i = 0; counter->from && i < row->n_parts; i++) {
+            if (!gives(row->parts[i], counter))
+                continue;
+            const struct window_span own = span_of(row->parts[i], counter->from_counter, span.ns);
+            add_rate(&rates[*index], row->parts[i], &own, counter->from_counter);
+        }
+    }
+    return span.ns;
+}
+
+/* Rates are summed, not counts, since the rows' windows can differ in length. */
+static struct view make_view(const struct place *place, const struct metric *metric,
+                             struct gauge_scratch scratch)
+{
+    const struct counter_set *counters = &metric->counters;
+    struct view view = { place, metric, scratch.rates, scratch.counts, 0, false };
+
+    view.idle = metric->origin == FROM_PRESET && is_idle(place);
+    FOREACH(counter, counters->items, counters->n)
+        scratch.rates[*counter] = (struct estimate){ 0 };
+    FOREACH(row, place->rows, place->n_rows)
+        view.ns = fmax(view.ns, add_rates(*row, counters, scratch.rates));
+    FOREACH(counter, counters->items, counters->n)
+        view.counts[*counter] = scratch.rates[*counter].count * view.ns;
     return view;
 }
 
@@ -59,7 +112,7 @@ static double sum_of_family(const struct view *view, const struct metric_family 
 {
     double sum = 0, value = 0;
 
-    FOREACH(series, view->topic->series, view->topic->n_series) {
+    FOREACH(series, view->metric->series, view->metric->n_series) {
         if (series->family == family)
             sum += evaluate(view, series, &value) ? fmax(0, value) : (double)NAN;
     }
@@ -67,73 +120,64 @@ static double sum_of_family(const struct view *view, const struct metric_family 
 }
 
 /* The errors of events that count together are taken to agree, and those of different turns to be unrelated.
- */
+ * Where that is not known, all agree. */
 static double standard_error(const struct view *view, const struct series *series, double value)
 {
-    const struct site *site = view->row->sites[0];
-    double by_input[FORMULA_MAX_NAMES], variance = 0;
+    enum { N_SUMS = 32 };
+    const struct plan *plan = view->place->rows[0]->plan;
+    double by_turn[N_SUMS] = { 0 }, variance = 0;
 
-    for (size_t i = 0; i < series->n_inputs; i++) {
-        const size_t counter = series->inputs[i].counter;
-        double shifted = value;
+    FOREACH(counter, series->counters.items, series->counters.n) {
+        const double error = sqrt(view->rates[*counter].variance) * view->ns;
 
-        by_input[i] = 0;
-        if (series->inputs[i].kind != INPUT_COUNTER || view->rates[counter].variance == 0)
-            continue;
-        const double count = view->counts[counter];
-        view->counts[counter] += sqrt(view->rates[counter].variance) * view->ns;
-        (void)evaluate(view, series, &shifted);
-        view->counts[counter] = count;
-        by_input[i] = fabs(shifted - value);
-
-        variance += by_input[i] * by_input[i];
-        for (size_t j = 0; j < i; j++) {
-            if (by_input[j] > 0 &&
-                site->layout.of[series->inputs[j].counter].turn == site->layout.of[counter].turn)
-                variance += 2 * by_input[i] * by_input[j];
-        }
+        if (error > 0)
+            by_turn[plan ? (plan->of[*counter].turn - TURN_ALWAYS) % N_SUMS : 0] +=
+                series_response(series, view->counts, view->ns / 1e9, value, *counter, error);
     }
+    for (size_t i = 0; i < N_SUMS; i++)
+        variance += by_turn[i] * by_turn[i];
     return sqrt(variance);
 }
 
-static void add_series(struct samples *out, const struct view *view, const struct series *series,
+/* Returns whether all that belongs to the series has a value. */
+static bool add_series(struct samples *out, const struct view *view, const struct series *series,
                        double value, double *family_sum)
 {
     const struct metric_family *family = series->family;
-    const struct labels *place = &view->row->place;
+    const struct labels *place = &view->place->labels;
 
     if (family->type == METRIC_GAUGE && !view->idle)
         samples_add(out, family, place, &series->labels, value);
     if (family->companion_kind == COMPANION_RATE)
         samples_add(out, family->companion, place, &series->labels, fmax(0, value) * 1e9 / view->ns);
-    if (family->companion_kind == COMPANION_SHARE && !view->idle) {
-        if (*family_sum == 0)
-            *family_sum = sum_of_family(view, family);
-        samples_add(out, family->companion, place, &series->labels, fmax(0, value) / *family_sum);
-    }
+    if (family->companion_kind != COMPANION_SHARE || view->idle)
+        return true;
+    if (*family_sum == 0)
+        *family_sum = sum_of_family(view, family);
+    samples_add(out, family->companion, place, &series->labels, fmax(0, value) / *family_sum);
+    return *family_sum > 0;
 }
 
-void gauges_add(struct samples *out, const struct row *row, size_t topic_index,
-                const struct labels *metric_label, struct gauge_scratch scratch)
+struct gauge_result gauges_add(struct samples *out, const struct place *place, const struct metric *metric,
+                               struct gauge_scratch scratch)
 {
-    const struct topic *topic = &row->domain->topics[topic_index];
+    struct gauge_result result = { .error = NAN };
     double family_sum = 0, errors = 0, magnitudes = 0;
 
-    if (topic->kind == TOPIC_EVENT || topic->n_series == 0)
-        return;
-    const struct view view = make_view(row, topic, scratch);
-    for (const struct series *series = topic->series; series < topic->series + topic->n_series && view.ns > 0;
-         series++) {
+    if (metric->origin == FROM_EVENT || metric->n_series == 0)
+        return result;
+    const struct view view = make_view(place, metric, scratch);
+    FOREACH(series, view.ns > 0 ? metric->series : NULL, metric->n_series) {
         double value = 0;
 
-        if (!evaluate(&view, series, &value))
-            continue;
-        add_series(out, &view, series, value, &family_sum);
-        if (series->family->headline) {
+        if (!evaluate(&view, series, &value) || !add_series(out, &view, series, value, &family_sum)) {
+            result.is_undefined |= !view.idle;
+        } else if (series->family->headline) {
             errors += standard_error(&view, series, value);
             magnitudes += fabs(value);
         }
     }
     if (magnitudes > 0 && !view.idle)
-        samples_add(out, &error_family, &row->place, metric_label, errors / magnitudes);
+        result.error = errors / magnitudes;
+    return result;
 }

@@ -1,7 +1,11 @@
-#include "pmustatd/count/group.h"
+#include "group.h"
 
+#include <assert.h>
+#include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
+#include "pmustatd/base/log.h"
 #include "pmustatd/base/units.h"
 
 /* Enough for the kernel's rotation to get round some 35 groups of other users. */
@@ -9,30 +13,101 @@
 #define DOUBT_NS (5 * NS_PER_MSEC)
 #define CLOCK_SLACK_NS (20 * NS_PER_MSEC)
 #define MIN_RUNNING_SHARE 0.02
+/* Less than this, as between two visits in a row, is mostly our own interrupt. */
+#define MIN_SAMPLE_NS (200 * NS_PER_USEC)
 #define SURPRISE 0.15
 
-static int leader_fd(const struct group *group)
+/* Several times what any CPU can do in a nanosecond. Some events add up a queue's length in each cycle. */
+#define MAX_CYCLES_PER_NS 20.0
+#define MAX_INSTRUCTIONS_PER_NS 100.0
+#define MAX_CORE_EVENTS_PER_NS 5000.0
+#define MAX_UNCORE_EVENTS_PER_NS 1e5
+
+struct group *group_new(enum group_kind kind, uint32_t type, int cpu, size_t capacity)
 {
-    return group->members[0].fd;
+    const size_t n_estimators = kind == GROUP_SOFTWARE ? 0 : capacity;
+    struct group *group = calloc(1, sizeof(*group) + capacity * sizeof(struct member) +
+                                        n_estimators * sizeof(struct estimator));
+
+    if (!group)
+        return NULL;
+    *group = (struct group){ kind, type, cpu, .health = REASON_STARTING, .capacity = capacity };
+    group->estimators = n_estimators ? (struct estimator *)&group->members[capacity] : NULL;
+    for (size_t i = 0; i < N_POLICIES; i++)
+        group->weights[i] = 1;
+    return group;
 }
 
-/* Some hypervisors offer the top-down register and leave it at 0, or fill each field alike. */
-static bool topdown_is_plausible(const struct group *group)
+void group_free(struct group *group)
 {
-    const uint64_t slots = group->members[0].increase;
-    size_t n_fields = 0, n_alike = 0;
-    uint64_t first = 0;
+    /* BPF lets go of an event only after an RCU grace period, and a sibling that outlives its leader counts
+     * on its own (perf_group_detach). For that reason too, the leader goes last. */
+    while (group && group->n_members > 0) {
+        const int fd = group->members[--group->n_members].fd;
 
-    if (group->members[0].counter->event.role != EVENT_SLOTS || slots < 1000000)
-        return true;
-    for (size_t i = 1; i < group->n_members; i++) {
-        if (group->members[i].counter->event.role != EVENT_TOPDOWN_METRIC)
-            continue;
-        if (n_fields++ == 0)
-            first = group->members[i].increase;
-        n_alike += group->members[i].increase == first;
+        if (group->read_by_bpf)
+            kernel_event_disable(fd);
+        kernel_event_close(fd);
     }
-    return n_fields < 4 || n_alike < n_fields;
+    free(group);
+}
+
+bool group_is_core(const struct group *group)
+{
+    return group->kind == GROUP_ALWAYS || group->kind == GROUP_TURN;
+}
+
+static double max_per_ns(const struct group *group, const struct scope *scope, size_t counter)
+{
+    if (!group_is_core(group))
+        return group->kind == GROUP_UNCORE ? MAX_UNCORE_EVENTS_PER_NS : (double)INFINITY;
+    if (scope->anchored && counter == scope->cycles)
+        return MAX_CYCLES_PER_NS;
+    return scope->anchored && counter == scope->instructions ? MAX_INSTRUCTIONS_PER_NS
+                                                             : MAX_CORE_EVENTS_PER_NS;
+}
+
+int group_add(struct group *group, const struct scope *scope, size_t counter)
+{
+    const struct event *event = &scope->counters[counter].event;
+    struct event_attr attr = event->attr;
+
+    assert(group->n_members < group->capacity && !group->enabled);
+    if (group->kind == GROUP_UNCORE)
+        attr.type = group->type;
+    const int fd = kernel_event_open(&attr, group->cpu, group->n_members ? group->members[0].fd : -1);
+    if (fd < 0)
+        return fd;
+    group->members[group->n_members++] = (struct member){ counter, fd, event->role, event->scale,
+                                                          .max_per_ns = max_per_ns(group, scope, counter) };
+    group->id += scope->counters[counter].id;
+    return 0;
+}
+
+void group_set_weight(struct group *group, enum policy policy, double weight, enum reason reason)
+{
+    assert(weight > 0 || (weight == 0 && reason != REASON_OK));
+    group->weights[policy] = weight;
+    if (weight == 0)
+        group->reasons[policy] = reason;
+}
+
+double group_weight(const struct group *group)
+{
+    double weight = 1;
+
+    for (size_t i = 0; i < N_POLICIES; i++)
+        weight *= group->weights[i];
+    return weight;
+}
+
+enum reason group_why_weightless(const struct group *group)
+{
+    enum reason reason = REASON_OK;
+
+    for (size_t i = 0; i < N_POLICIES; i++)
+        reason = reason_worst(reason, group->weights[i] == 0 ? group->reasons[i] : REASON_OK);
+    return reason;
 }
 
 /* A group of one event keeps its size through hotplug, but its clock stops. */
@@ -40,19 +115,25 @@ static bool clock_has_stopped(const struct group *group)
 {
     struct group_reading again;
 
-    if (group->new_enabled_ns + CLOCK_SLACK_NS >= group->due_ns / 2)
+    if (group->new_enabled_ns + group->lapse_ns + CLOCK_SLACK_NS >= group->due_ns / 2)
         return false;
     /* It also falls short of ours if we were held up in the middle of the last visit. */
     if (!group->enabled)
         return group->new_enabled_ns == 0;
-    return kernel_group_read(leader_fd(group), &again) < 0 || again.enabled_ns == group->enabled_ns;
+    return kernel_group_read(group->members[0].fd, &again) < 0 || again.enabled_ns == group->enabled_ns;
+}
+
+static bool is_possible(const struct group *group, const struct member *member)
+{
+    return member->increase <= INT64_MAX &&
+           (double)member->increase <= member->max_per_ns * (double)(group->new_running_ns + NS_PER_MSEC);
 }
 
 enum group_verdict group_read(struct group *group)
 {
     struct group_reading reading;
 
-    if (kernel_group_read(leader_fd(group), &reading) < 0 || reading.n_events != group->n_members)
+    if (kernel_group_read(group->members[0].fd, &reading) < 0 || reading.n_events != group->n_members)
         return GROUP_DEAD;
     group->new_enabled_ns = reading.enabled_ns - group->enabled_ns;
     group->new_running_ns = reading.running_ns - group->running_ns;
@@ -62,138 +143,225 @@ enum group_verdict group_read(struct group *group)
         return GROUP_DEAD;
     group->due_ns = 0;
 
-    bool plausible = group->new_enabled_ns <= INT64_MAX && group->new_running_ns <= INT64_MAX;
+    bool possible = group->new_enabled_ns <= INT64_MAX && group->new_running_ns <= INT64_MAX;
     for (size_t i = 0; i < group->n_members; i++) {
         struct member *member = &group->members[i];
 
         member->increase = reading.values[i] - member->value;
         member->value = reading.values[i];
-        plausible &=
-            member->increase <= INT64_MAX &&
-            (double)member->increase <= member->max_per_ns * (double)(group->new_running_ns + NS_PER_MSEC);
+        possible &= is_possible(group, member);
     }
-    if (!plausible)
+    if (!possible)
         return GROUP_REJECTED;
-    group->bad_topdown |= !topdown_is_plausible(group);
-    if (group->shares_counters &&
-        (double)group->new_running_ns <= MIN_RUNNING_SHARE * (double)group->new_enabled_ns)
+    if (group->estimators && (double)group->new_running_ns <=
+                                 MIN_RUNNING_SHARE * (double)(group->new_enabled_ns + group->lapse_ns))
         return GROUP_SILENT;
     return GROUP_SAMPLED;
 }
 
-static void fall_ill(struct group *group, enum reason reason)
+static void fall_ill(struct group *group, enum reason reason, struct row *row)
 {
     group->health = reason;
-    group->worst_health = reason_worst(group->worst_health, reason);
     group->in_doubt = false;
+    FOREACH(member, group->members, group->n_members) {
+        if (member->counter != NO_COUNTER)
+            row_fault(row, member->counter, reason);
+    }
 }
 
-void group_distrust(struct group *group)
+void group_distrust(struct group *group, struct row *row)
 {
-    fall_ill(group, REASON_IMPLAUSIBLE);
+    fall_ill(group, REASON_IMPLAUSIBLE, row);
     group->tainted = group->unread.ns > 0;
 }
 
-static void note_silence(struct group *group)
+static const char *name_of(const struct member *member, const struct row *row)
 {
-    stretch_add(&group->gap, group->unread);
-    group->starved_ns += group->new_enabled_ns;
-    if (group->starved_ns >= STARVED_NS)
-        fall_ill(group, REASON_NOT_SCHEDULED);
-    else if (group->starved_ns >= DOUBT_NS)
-        group->in_doubt = true;
+    return member->counter == NO_COUNTER ? "a dropped event" : row->scope->counters[member->counter].name;
 }
 
-static void learn(struct group *group, double factor, double missed_share)
+static void reject(struct group *group, struct row *row)
 {
+    const struct member *culprit = group->members;
+
+    FOREACH(member, group->members, group->n_members)
+        culprit = is_possible(group, member) ? culprit : member;
+    log_debug("%s: rejected a reading: %s rose by %" PRId64 " in %" PRId64 " ns of running", row->name,
+              name_of(culprit, row), (int64_t)culprit->increase, (int64_t)group->new_running_ns);
+    row->columns->n_rejected++;
+    fall_ill(group, REASON_IMPLAUSIBLE, row);
+}
+
+/* Some hypervisors offer the top-down register and leave it at 0, or fill each field alike. */
+static void check_topdown(const struct group *group, struct row *row)
+{
+    size_t n_fields = 0, n_alike = 0;
+    uint64_t first = 0;
+
+    if (group->members[0].role != EVENT_SLOTS || group->members[0].increase < 1000000)
+        return;
+    FOREACH(member, group->members, group->n_members) {
+        if (member->role != EVENT_TOPDOWN_METRIC)
+            continue;
+        if (n_fields++ == 0)
+            first = member->increase;
+        n_alike += member->increase == first;
+    }
+    if (n_fields < 4 || n_alike < n_fields)
+        return;
+    log_debug("%s: rejected a reading: each top-down field rose by %" PRIu64 " in %" PRIu64 " slots",
+              row->name, first, group->members[0].increase);
+    row->columns->n_rejected++;
+    FOREACH(member, group->members, group->n_members) {
+        if (member->role == EVENT_TOPDOWN_METRIC && member->counter != NO_COUNTER)
+            row_fault(row, member->counter, REASON_IMPLAUSIBLE);
+    }
+}
+
+static void note_silence(struct group *group, struct row *row)
+{
+    stretch_add(&group->off, group->unread);
+    group->starved_ns += group->new_enabled_ns;
+    if (group->starved_ns < STARVED_NS) {
+        group->in_doubt |= group->starved_ns >= DOUBT_NS;
+        return;
+    }
+    if (group->health != REASON_NOT_SCHEDULED)
+        log_debug("%s: the %zu events from %s on have been enabled for %" PRIu64 " ms without running",
+                  row->name, group->n_members, name_of(group->members, row), group->starved_ns / NS_PER_MSEC);
+    fall_ill(group, REASON_NOT_SCHEDULED, row);
+}
+
+/* Nothing is estimated for a time in which the group was known to be out of order. */
+static void pass_on_time_off(struct group *group, bool is_sound)
+{
+    for (size_t i = 0; group->estimators && i < group->n_members; i++) {
+        if (is_sound)
+            stretch_add(&group->estimators[i].gap, group->off);
+        else
+            estimator_close_gap(&group->estimators[i]);
+    }
+    group->off = (struct stretch){ 0 };
+}
+
+void group_check_start(struct group *group, bool switched)
+{
+    /* One sample of a turn says nothing of the error. */
+    FOREACH(member, group->members, group->n_members) {
+        if (member->n_samples < (switched ? 2 : 1))
+            return;
+    }
+    group->health = REASON_OK;
+}
+
+static void take_sample(struct group *group, bool switched, struct row *row)
+{
+    const double whole_ns = (double)(group->new_enabled_ns + group->lapse_ns);
+    const double share = whole_ns > 0 ? fmin(1, (double)group->new_running_ns / whole_ns) : 1;
+    const bool is_estimated = group->estimators && group->unread.ns > 0;
+    /* The anchors are read a moment before the switch, and a turn is stretched to match. */
+    const double factor = switched && is_estimated ? group->unread.ns / whole_ns : 1;
+    const struct stretch seen = stretch_times(group->unread, share),
+                         missed = stretch_times(group->unread, 1 - share);
     double surprise = 0;
 
-    if (group->health > REASON_STARTING)
-        group->gap = (struct stretch){ 0 };
-    fit_learn(&group->fit, group->unread);
+    pass_on_time_off(group, group->health <= REASON_STARTING);
     for (size_t i = 0; i < group->n_members; i++) {
         struct member *member = &group->members[i];
+        struct estimate estimate = { factor * (double)member->increase, 0 };
 
-        fit_line_learn(&group->fit, &member->line, factor * (double)member->increase);
-        const struct estimate gap = fit_between(&group->fit, &member->line, group->gap);
-        member->settled.count += gap.count;
-        member->settled.variance +=
-            gap.variance + fit_scaling_variance(&group->fit, &member->line, missed_share);
-        surprise = fmax(surprise, fit_surprise(&group->fit, &member->line));
+        member->n_samples += member->n_samples < 2;
+        if (member->counter == NO_COUNTER)
+            continue;
+        if (is_estimated) {
+            estimate = estimator_observe(&group->estimators[i], (struct observation){ seen, estimate.count },
+                                         missed);
+            surprise = fmax(surprise, estimator_surprise(&group->estimators[i]));
+        }
+        row_credit(row, member->counter, estimate, member->scale);
     }
-    group->gap = (struct stretch){ 0 };
-    group->unrest = fmax(1e-9, group->unrest + ((surprise > SURPRISE) - group->unrest) / 8);
-}
+    if (is_estimated)
+        group->unrest = fmax(1e-9, group->unrest + ((surprise > SURPRISE) - group->unrest) / 8);
 
-static void take_sample(struct group *group, bool takes_turns)
-{
-    const double running_ns = (double)group->new_running_ns, enabled_ns = (double)group->new_enabled_ns;
-    const double missed_share = running_ns < enabled_ns ? 1 - running_ns / enabled_ns : 0;
-    const double factor = takes_turns ? group->unread.ns / running_ns : 1 / (1 - missed_share);
-
-    for (size_t i = 0; i < group->n_members; i++)
-        group->members[i].settled.count += factor * (double)group->members[i].increase;
-    if (group->shares_counters && group->unread.ns > 0)
-        learn(group, factor, missed_share);
-
-    const bool partial = missed_share > 0.1;
+    const bool partial = (double)group->new_running_ns < 0.9 * (double)group->new_enabled_ns;
     group->in_doubt = partial && !group->was_partial;
     group->was_partial = partial;
     group->starved_ns = 0;
-    group->n_samples += group->n_samples < 2;
-    /* One sample of a turn says nothing of the error. */
-    if (group->n_samples == 2 || !takes_turns)
-        group->health = REASON_OK;
+    group_check_start(group, switched);
 }
 
-void group_absorb(struct group *group, enum group_verdict verdict, bool takes_turns)
+/* It is counted, but nothing is learnt from it. */
+static void take_sliver(struct group *group, struct row *row)
 {
+    const double whole_ns = (double)(group->new_enabled_ns + group->lapse_ns);
+
+    stretch_add(&group->off,
+                stretch_times(group->unread, fmax(0, 1 - (double)group->new_running_ns / whole_ns)));
+    FOREACH(member, group->members, group->n_members) {
+        if (member->counter != NO_COUNTER)
+            row_credit(row, member->counter, (struct estimate){ (double)member->increase, 0 }, member->scale);
+    }
+}
+
+void group_book(struct group *group, enum group_verdict verdict, bool switched, struct row *row)
+{
+    assert(verdict != GROUP_DEAD);
     if (verdict == GROUP_REJECTED) {
-        fall_ill(group, REASON_IMPLAUSIBLE);
+        reject(group, row);
     } else {
-        for (size_t i = 0; i < group->n_members; i++)
-            group->members[i].settled.running_ns += (double)group->new_running_ns;
+        FOREACH(member, group->members, group->n_members) {
+            if (member->counter != NO_COUNTER)
+                row->amounts[member->counter].running_ns += (double)group->new_running_ns;
+        }
+        check_topdown(group, row);
         if (verdict == GROUP_SILENT)
-            note_silence(group);
+            note_silence(group, row);
+        else if (!group->tainted && group->estimators && group->new_running_ns < MIN_SAMPLE_NS)
+            take_sliver(group, row);
         else if (!group->tainted)
-            take_sample(group, takes_turns);
+            take_sample(group, switched, row);
     }
     group->tainted = false;
     group->unread = (struct stretch){ 0 };
+    group->lapse_ns = 0;
 }
 
-void group_advance(struct group *group, struct stretch stretch, uint64_t wall_ns)
+void group_restart(struct group *group)
 {
-    stretch_add(group->enabled ? &group->unread : &group->gap, stretch);
-    if (group->enabled)
-        group->due_ns += wall_ns;
+    group->health = REASON_STARTING;
+    group->unread = group->off = (struct stretch){ 0 };
+    group->starved_ns = 0;
+    group->in_doubt = false;
+    FOREACH(member, group->members, group->n_members)
+        member->n_samples = 0;
+    if (group->estimators)
+        memset(group->estimators, 0, group->n_members * sizeof(*group->estimators));
 }
 
-void group_hand_over(struct group *group, struct amount *amounts, enum reason *reasons)
+void group_settle(struct group *group, struct row *row)
 {
-    const enum reason reason = reason_worst(group->worst_health, group->health);
-    struct stretch unknown = group->gap;
+    const enum reason health = group->withheld == REASON_OK ? group->health : group->withheld;
 
-    if (group->health != REASON_OK)
-        group->gap = unknown = (struct stretch){ 0 };
-    else
-        stretch_add(&unknown, group->unread);
+    pass_on_time_off(group, health <= REASON_STARTING);
     for (size_t i = 0; i < group->n_members; i++) {
-        struct member *member = &group->members[i];
-        const struct estimate advance = fit_after(&group->fit, &member->line, unknown);
-        const double scale = member->counter->event.scale;
-        struct amount *amount = &amounts[member->index];
+        const struct member *member = &group->members[i];
+        /* A member that came from another group brings its estimator, and need not wait for the rest. */
+        const bool is_known = health == REASON_OK || (health == REASON_STARTING && member->n_samples == 2);
 
-        amount->count += scale * (member->settled.count + advance.count - member->advanced.count);
-        amount->variance +=
-            scale * scale * (member->settled.variance + advance.variance - member->advanced.variance);
-        amount->running_ns += member->settled.running_ns;
-        reasons[member->index] = reason_worst(reasons[member->index], reason);
-        if (group->bad_topdown && member->counter->event.role == EVENT_TOPDOWN_METRIC)
-            reasons[member->index] = reason_worst(reasons[member->index], REASON_IMPLAUSIBLE);
-        member->settled = (struct amount){ 0 };
-        member->advanced = advance;
+        if (member->counter == NO_COUNTER)
+            continue;
+        if (!is_known)
+            row_fault(row, member->counter, health);
+        if (group->estimators && is_known)
+            row_credit(row, member->counter, estimator_advance(&group->estimators[i], group->unread),
+                       member->scale);
+        else if (group->estimators)
+            estimator_close_gap(&group->estimators[i]);
     }
-    group->worst_health = group->health;
-    group->bad_topdown = false;
+}
+
+void group_close_gaps(struct group *group)
+{
+    assert(group->unread.ns == 0);
+    pass_on_time_off(group, false);
 }

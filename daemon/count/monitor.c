@@ -4,236 +4,298 @@
 
 #include "pmustatd/base/log.h"
 #include "pmustatd/base/units.h"
-#include "pmustatd/count/report.h"
+#include "report.h"
+#include "schedule.h"
+#include "upkeep.h"
 
-#define MAX_WARM_UP_NS (500 * NS_PER_MSEC)
 #define MAX_SNAPSHOT_AGE_NS (100 * NS_PER_MSEC)
-/* Upkeep shares the first wake-up after the shorter interval, and has one of its own after the longer. */
-#define MIN_UPKEEP_INTERVAL_NS (800 * NS_PER_MSEC)
-#define MAX_UPKEEP_INTERVAL_NS (1100 * NS_PER_MSEC)
-#define UPKEEP_BREAK_NS (5 * NS_PER_MSEC)
+/* A look at the host shares the first wake-up after the shorter interval, and has its own after the longer.
+ */
+#define MIN_LOOK_INTERVAL_NS (800 * NS_PER_MSEC)
+#define MAX_LOOK_INTERVAL_NS (1100 * NS_PER_MSEC)
+/* A CPU that came and went between two looks would go unseen, so after one change the next are watched for.
+ */
+#define ALERT_LOOK_INTERVAL_NS (50 * NS_PER_MSEC)
+#define ALERT_NS (10 * NS_PER_SEC)
+/* PMUs and isolated CPUs take more calls to look for, and change more seldom. */
+#define CLOSE_LOOK_INTERVAL_NS (4 * NS_PER_SEC)
+/* Between two runs of upkeep, while it has more to do. */
+#define UPKEEP_BREAK_NS NS_PER_MSEC
 /* Well above the error in reading two clocks. */
 #define MIN_SUSPEND_NS (20 * NS_PER_MSEC)
 
-/* A config, and what was found out about the host for it. */
-struct setup {
-    struct config *config;
+/* What was found out about the host, for one config. */
+struct discovered {
     struct machine *machine;
     struct resolver *resolver;
 };
 
-struct run {
-    struct engine *engine;
-    struct report *report;
-};
-
 struct monitor {
-    struct setup setup;
-    struct run run;
-    struct cgroups *cgroups; /* NULL unless the config has the key */
-    bool paused, outdated;   /* the latter: the engine has to be replaced */
-    uint64_t n_rejected;     /* by earlier engines */
+    /* These last as long as the process. */
+    struct totals totals;
+    struct planner *planner;
+    struct cgroups *cgroups;
+    struct schedule schedule;
+    struct upkeep upkeep;
+    uint64_t n_rejected; /* under earlier countings */
+
+    struct config *config;
+    struct discovered host;
+    struct counting *counting;
+    struct report *report;
+
+    bool paused, outdated; /* the latter: the host has changed, and that could not be followed yet */
     uint64_t generation, snapshot_ns;
     bool has_snapshot;
-    uint64_t upkeep_from_ns, upkeep_due_ns, collected_ns, slept_ns;
+    uint64_t upkeep_due_ns; /* UINT64_MAX while it has nothing to do */
+    uint64_t looked_ns, look_due_ns, looked_closely_ns, alert_until_ns;
+    uint64_t collected_ns, slept_ns;
 };
 
-static void setup_release(struct setup *setup)
+static void discovered_release(struct discovered *host)
 {
-    resolver_free(setup->resolver);
-    machine_free(setup->machine);
-    config_free(setup->config);
+    resolver_free(host->resolver);
+    machine_free(host->machine);
 }
 
-static int setup_discover(struct setup *setup, struct error *err)
+static int discover(const struct config *config, struct discovered *host, struct error *err)
 {
-    int r = machine_discover(&setup->machine, err);
+    int r = machine_discover(&host->machine, err);
 
-    return r < 0 ? r : resolver_new(setup->machine, setup->config->catalogs, &setup->resolver, err);
+    return r < 0 ? r : resolver_new(host->machine, config->catalogs, &host->resolver, err);
 }
 
-static void run_release(struct run *run)
+/* NULL unless the config has the key. */
+static struct cgroups *cgroups_of(const struct monitor *monitor)
 {
-    report_free(run->report);
-    engine_free(run->engine);
+    return monitor->counting->binding->cgroups ? monitor->cgroups : NULL;
 }
 
-static int run_make(struct run *run, const struct setup *setup, const struct run *old, struct error *err)
+static void update_availability(struct monitor *monitor)
 {
-    int r = engine_new(setup->config, setup->resolver, old->engine, &run->engine, err);
-
-    if (r == 0 && report_new(run->engine, &run->report) < 0)
-        return error_oom(err);
-    return r;
+    availability_update(&monitor->report->availability, monitor->counting, cgroups_of(monitor));
 }
 
-static void read_everything(struct monitor *monitor, bool hurried)
+static void read_everything(struct monitor *monitor, bool for_scrape)
 {
-    if (monitor->cgroups)
+    if (cgroups_of(monitor))
         cgroups_collect(monitor->cgroups);
-    engine_sweep(monitor->run.engine, hurried);
-    if (monitor->cgroups)
+    schedule_sweep(&monitor->schedule, monitor->counting, for_scrape);
+    if (cgroups_of(monitor))
         cgroups_pay(monitor->cgroups);
     monitor->collected_ns = kernel_now_ns();
 }
 
-static void release(struct monitor *monitor, enum reason reason)
+static void close_everything(struct monitor *monitor, enum reason reason)
 {
+    upkeep_close_all(monitor->counting, monitor->planner, cgroups_of(monitor), reason);
+    monitor->upkeep = (struct upkeep){ 0 };
     monitor->has_snapshot = false;
-    read_everything(monitor, false);
-    engine_release(monitor->run.engine, reason);
-    availability_update(&monitor->run.report->availability, monitor->run.engine);
-    if (monitor->cgroups)
-        cgroups_collect(monitor->cgroups);
+    update_availability(monitor);
 }
 
-static void acquire(struct monitor *monitor)
+static void run_upkeep(struct monitor *monitor)
 {
-    struct error err;
+    const enum progress progress = monitor->paused ? PROGRESS_DONE
+                                                   : upkeep_run(&monitor->upkeep, monitor->counting,
+                                                                monitor->planner, cgroups_of(monitor));
 
-    if (engine_acquire(monitor->run.engine, &err) < 0)
-        log_error("%s", err.message);
+    monitor->upkeep_due_ns = progress == PROGRESS_DONE ? UINT64_MAX : kernel_now_ns() + UPKEEP_BREAK_NS;
+    if (monitor->upkeep.has_changed)
+        schedule_hurry(&monitor->schedule, monitor->counting);
+    monitor->upkeep.has_changed = false;
 }
 
-/* So that the next scrape has a value or a lasting reason for everything. */
-static void warm_up(struct monitor *monitor)
+/* Cannot fail. Takes over both. */
+static void switch_over(struct monitor *monitor, struct counting *counting, struct report *report)
 {
-    struct engine *engine = monitor->run.engine;
-    const uint64_t end_ns = kernel_now_ns() + MAX_WARM_UP_NS;
-
-    while (engine_is_starting(engine) && engine_deadline_ns(engine) < end_ns) {
-        const uint64_t now_ns = kernel_now_ns(), due_ns = engine_deadline_ns(engine);
-
-        if (due_ns > now_ns)
-            kernel_sleep_ns(due_ns - now_ns);
-        engine_tick(engine, kernel_now_ns());
+    if (monitor->counting) {
+        planner_stop(monitor->planner);
+        read_everything(monitor, false);
+        update_availability(monitor);
+        availability_inherit(&report->availability, &monitor->report->availability);
+        monitor->n_rejected += counting_n_rejected(monitor->counting);
     }
-    availability_update(&monitor->run.report->availability, engine);
-    monitor->has_snapshot = false;
+    cgroups_before_change(monitor->cgroups, counting);
+    counting_take_over(counting, monitor->counting);
+    cgroups_after_change(monitor->cgroups, counting);
+    report_free(monitor->report);
+    counting_free(monitor->counting);
+    planner_rebind(monitor->planner, counting);
+
+    monitor->counting = counting;
+    monitor->report = report;
+    monitor->upkeep = (struct upkeep){ .has_changed = true };
+    monitor->schedule.pass = (struct pass){ 0 };
+    monitor->schedule.next_swept = 0;
+    monitor->outdated = monitor->has_snapshot = false;
+    log_debug("counting %zu metrics on %zu CPUs takes %zu fds", counting->binding->n_metrics,
+              counting->selection.n_cpus, counting->selection.n_fds);
+    if (monitor->paused)
+        close_everything(monitor, REASON_PAUSED);
+    run_upkeep(monitor);
+    update_availability(monitor);
 }
 
-/* Makes `run` the monitor's, and leaves the old one in it. */
-static void swap_run(struct monitor *monitor, struct run *run)
+/* The one way in which the config, the PMUs or the CPUs change. After a failure, nothing has. */
+static int change(struct monitor *monitor, const struct config *config, const struct resolver *resolver,
+                  struct error *err)
 {
-    const struct run old = monitor->run;
+    CLEANUP(counting_freep) struct counting *counting = NULL;
+    CLEANUP(report_freep) struct report *report = NULL;
+    const bool is_reload = config != monitor->config;
 
-    if (old.engine) {
-        monitor->n_rejected += engine_n_rejected(old.engine);
-        availability_inherit(&run->report->availability, &old.report->availability);
+    int r = counting_new(config, resolver, &monitor->totals, monitor->counting,
+                         is_reload ? kernel_now_ns() : monitor->looked_ns, &counting, err);
+    if (r < 0)
+        return r;
+    if (report_new(counting, &monitor->totals, &report) < 0 ||
+        planner_prepare(monitor->planner, counting) < 0)
+        return error_oom(err);
+    if ((r = counting_check_fds(counting, err)) < 0) {
+        /* Keeping the old config is of no use if it fares no better. */
+        if (is_reload && monitor->counting &&
+            counting_check_fds(monitor->counting, &(struct error){ "" }) == 0)
+            return r;
+        log_error("%s", err->message);
     }
-    monitor->run = *run;
-    *run = old;
+    struct report *new_report = TAKE_PTR(report);
+    switch_over(monitor, TAKE_PTR(counting), new_report);
+    return 0;
+}
+
+static int rediscover(struct monitor *monitor, const struct config *config, struct error *err)
+{
+    CLEANUP(discovered_release) struct discovered host = { 0 };
+
+    int r = discover(config, &host, err);
+    if (r < 0 || (r = change(monitor, config, host.resolver, err)) < 0)
+        return r;
+    const struct discovered old = monitor->host;
+    monitor->host = host;
+    host = old;
+    return 0;
 }
 
 int monitor_reload(struct monitor *monitor, struct config *config, struct error *err)
 {
-    CLEANUP(setup_release) struct setup setup = { .config = config };
-    CLEANUP(cgroups_freep) struct cgroups *spare = NULL;
-    CLEANUP(run_release) struct run run = { 0 };
-    struct engine *old = monitor->run.engine;
+    const int r = rediscover(monitor, config, err);
 
-    int r = setup_discover(&setup, err);
-    if (r < 0 || (r = run_make(&run, &setup, &monitor->run, err)) < 0)
-        return r;
-    if (config->cgroups.enabled && !monitor->cgroups && !(spare = cgroups_new()))
-        return error_oom(err);
-
-    /* Going back is of no use if the old config fares no better. */
-    const bool can_go_back = old && !engine_has_failures(old);
-    if (old && !monitor->paused)
-        release(monitor, REASON_STARTING);
-    if (old)
-        ledger_inherit(&run.engine->ledger, &old->ledger);
-    if (monitor->paused) {
-        engine_release(run.engine, REASON_PAUSED);
-    } else if ((r = engine_acquire(run.engine, err)) < 0 && can_go_back) {
-        engine_release(run.engine, REASON_STARTING);
-        acquire(monitor);
-        warm_up(monitor);
-        return r;
-    } else if (r < 0) {
-        log_error("%s", err->message);
-    }
-
-    const struct setup old_setup = monitor->setup;
-    monitor->setup = setup;
-    setup = old_setup;
-    swap_run(monitor, &run);
-    if (spare)
-        monitor->cgroups = TAKE_PTR(spare);
-    if (config->cgroups.enabled)
-        cgroups_configure(monitor->cgroups, &config->cgroups);
-    else
-        cgroups_free(TAKE_PTR(monitor->cgroups));
-    engine_attach_cgroups(monitor->run.engine, monitor->cgroups);
-    monitor->outdated = false;
-    warm_up(monitor);
-    return 0;
-}
-
-static void schedule_upkeep(struct monitor *monitor, uint64_t from_ns, uint64_t due_ns)
-{
-    const uint64_t now_ns = kernel_now_ns();
-
-    monitor->upkeep_from_ns = now_ns + from_ns;
-    monitor->upkeep_due_ns = now_ns + due_ns;
+    config_free(r < 0 ? config : monitor->config);
+    if (r == 0)
+        monitor->config = config;
+    return r;
 }
 
 int monitor_new(struct config *config, struct monitor **ret, struct error *err)
 {
     CLEANUP(monitor_freep) struct monitor *monitor = calloc(1, sizeof(*monitor));
 
-    if (!monitor) {
+    if (!monitor || !(monitor->planner = planner_new()) || !(monitor->cgroups = cgroups_new())) {
         config_free(config);
         return error_oom(err);
     }
+    monitor->schedule =
+        (struct schedule){ kernel_random_seed(), UINT64_MAX, UINT64_MAX, .sweep_due_ns = UINT64_MAX };
     monitor->slept_ns = kernel_slept_ns();
+    monitor->looked_ns = monitor->looked_closely_ns = kernel_now_ns();
+    monitor->look_due_ns = monitor->looked_ns + MAX_LOOK_INTERVAL_NS;
     int r = monitor_reload(monitor, config, err);
-    if (r < 0)
-        return r;
-    schedule_upkeep(monitor, MIN_UPKEEP_INTERVAL_NS, MAX_UPKEEP_INTERVAL_NS);
-    *ret = TAKE_PTR(monitor);
-    return 0;
+    if (r == 0)
+        *ret = TAKE_PTR(monitor);
+    return r;
 }
 
 void monitor_free(struct monitor *monitor)
 {
     if (!monitor)
         return;
-    run_release(&monitor->run);
+    planner_free(monitor->planner);
     cgroups_free(monitor->cgroups);
-    setup_release(&monitor->setup);
+    report_free(monitor->report);
+    counting_free(monitor->counting);
+    discovered_release(&monitor->host);
+    config_free(monitor->config);
+    totals_release(&monitor->totals);
     free(monitor);
 }
 
 const struct config *monitor_config(const struct monitor *monitor)
 {
-    return monitor->setup.config;
+    return monitor->config;
 }
 
-/* Counts on the CPUs that there are now. If that cannot be arranged, it is tried again at the next upkeep. */
-static void replace_engine(struct monitor *monitor)
+static bool has_changed(int (*read)(struct cpulist *ret), const struct cpulist *known, const char *what,
+                        bool quietly)
 {
-    CLEANUP(run_release) struct run run = { 0 };
-    struct error err;
+    struct cpulist now;
 
-    if (machine_refresh(monitor->setup.machine, &err) < 0 ||
-        run_make(&run, &monitor->setup, &monitor->run, &err) < 0) {
-        if (!monitor->outdated)
-            log_error("cannot follow a change of CPUs: %s", err.message);
-        monitor->outdated = true;
-        if (monitor->run.engine->acquired)
-            return;
-    } else {
-        if (monitor->run.engine->acquired)
-            release(monitor, REASON_STARTING);
-        ledger_inherit(&run.engine->ledger, &monitor->run.engine->ledger);
-        swap_run(monitor, &run);
-        engine_attach_cgroups(monitor->run.engine, monitor->cgroups);
-        monitor->outdated = false;
+    if (read(&now) < 0 || memcmp(&now, known, sizeof(now)) == 0)
+        return false;
+    if (!quietly)
+        log_info("%zu CPUs are %s now", cpulist_size(&now), what);
+    return true;
+}
+
+/* The CPUs that count for a socket may be others by now. */
+static bool has_dead_socket(const struct counting *counting)
+{
+    for (size_t i = counting->selection.n_cpus; i < counting->n_sets; i++) {
+        if (counting->sets[i].dead)
+            return true;
     }
-    acquire(monitor);
-    warm_up(monitor);
+    return false;
+}
+
+/* What cannot be followed now is tried again at the next look. */
+static void follow_host(struct monitor *monitor, uint64_t now_ns)
+{
+    const struct topology *topology = &monitor->counting->topology;
+    const bool closely = monitor->outdated || now_ns - monitor->looked_closely_ns >= CLOSE_LOOK_INTERVAL_NS;
+    const bool is_hotplug = has_changed(topology_online, &topology->online, "online", monitor->outdated);
+    struct error err;
+    int r = 0;
+
+    if (is_hotplug && !monitor->outdated)
+        monitor->alert_until_ns = now_ns + ALERT_NS;
+    if (closely && machine_pmus_changed(monitor->host.machine)) {
+        if (!monitor->outdated)
+            log_info("the kernel's PMUs have changed");
+        r = rediscover(monitor, monitor->config, &err);
+    } else if (is_hotplug ||
+               (closely &&
+                has_changed(topology_isolated, &topology->isolated, "isolated", monitor->outdated)) ||
+               monitor->outdated || has_dead_socket(monitor->counting)) {
+        if ((r = machine_refresh(monitor->host.machine, &err)) == 0)
+            r = change(monitor, monitor->config, monitor->host.resolver, &err);
+    }
+    if (r < 0 && !monitor->outdated)
+        log_error("cannot follow a change of CPUs or PMUs: %s", err.message);
+    monitor->outdated = r < 0;
+    monitor->looked_ns = now_ns;
+    monitor->looked_closely_ns = closely ? now_ns : monitor->looked_closely_ns;
+}
+
+static bool may_look(const struct monitor *monitor, uint64_t now_ns)
+{
+    return monitor->schedule.found_trouble || now_ns >= monitor->looked_ns + MIN_LOOK_INTERVAL_NS;
+}
+
+static void look(struct monitor *monitor, uint64_t now_ns)
+{
+    monitor->look_due_ns = now_ns + MAX_LOOK_INTERVAL_NS;
+    monitor->schedule.found_trouble = false;
+    if (monitor->paused) {
+        monitor->looked_ns = now_ns;
+        return;
+    }
+    follow_host(monitor, now_ns);
+    if (now_ns < monitor->alert_until_ns)
+        monitor->look_due_ns = now_ns + ALERT_LOOK_INTERVAL_NS;
+    run_upkeep(monitor);
+    if (cgroups_of(monitor) && now_ns >= monitor->collected_ns + MIN_LOOK_INTERVAL_NS / 2)
+        read_everything(monitor, true);
+    update_availability(monitor);
 }
 
 /* What the counters hold after a suspend depends on the firmware, so it is not read. */
@@ -245,44 +307,18 @@ static void notice_suspend(struct monitor *monitor)
     if (monitor->paused || monitor->slept_ns < before_ns + MIN_SUSPEND_NS)
         return;
     log_info("the host was suspended; opening the counters anew");
-    engine_release(monitor->run.engine, REASON_STARTING);
-    replace_engine(monitor);
-}
-
-static bool cpus_have_changed(const struct monitor *monitor)
-{
-    struct cpulist online;
-
-    if (topology_online(&online) < 0 ||
-        memcmp(&online, &monitor->run.engine->selection.online, sizeof(online)) == 0)
-        return false;
-    if (!monitor->outdated)
-        log_info("%zu CPUs are online now", cpulist_size(&online));
-    return true;
-}
-
-/* Returns whether there is more to do. */
-static bool keep_up(struct monitor *monitor)
-{
-    if (cpus_have_changed(monitor) || monitor->outdated) {
-        replace_engine(monitor);
-        if (!monitor->outdated)
-            return false;
-    }
-    const enum upkeep upkeep = engine_upkeep(monitor->run.engine);
-    if (upkeep == UPKEEP_REPLACE_ENGINE)
-        replace_engine(monitor);
-    if (monitor->cgroups && kernel_now_ns() - monitor->collected_ns >= MIN_UPKEEP_INTERVAL_NS / 2)
-        read_everything(monitor, true);
-    availability_update(&monitor->run.report->availability, monitor->run.engine);
-    return upkeep == UPKEEP_MORE_TO_DO;
+    close_everything(monitor, REASON_STARTING);
+    monitor->outdated = true;
+    look(monitor, kernel_now_ns());
 }
 
 uint64_t monitor_deadline_ns(const struct monitor *monitor)
 {
-    const uint64_t tick_ns = engine_deadline_ns(monitor->run.engine);
+    const uint64_t visit_ns = schedule_deadline_ns(&monitor->schedule);
+    const uint64_t care_ns =
+        monitor->look_due_ns < monitor->upkeep_due_ns ? monitor->look_due_ns : monitor->upkeep_due_ns;
 
-    return tick_ns < monitor->upkeep_due_ns ? tick_ns : monitor->upkeep_due_ns;
+    return visit_ns < care_ns ? visit_ns : care_ns;
 }
 
 void monitor_tick(struct monitor *monitor)
@@ -290,21 +326,29 @@ void monitor_tick(struct monitor *monitor)
     notice_suspend(monitor);
 
     const uint64_t now_ns = kernel_now_ns();
-    engine_tick(monitor->run.engine, now_ns);
-    if (now_ns < monitor->upkeep_from_ns)
+    const bool was_ready = monitor_ready(monitor);
+    schedule_tick(&monitor->schedule, monitor->counting, cgroups_of(monitor), now_ns);
+    if (now_ns >= monitor->look_due_ns || may_look(monitor, now_ns))
+        look(monitor, now_ns);
+    else if (now_ns >= monitor->upkeep_due_ns)
+        run_upkeep(monitor);
+    if (was_ready || monitor->schedule.pass.resume_ns)
         return;
-    if (!monitor->paused && keep_up(monitor))
-        schedule_upkeep(monitor, UPKEEP_BREAK_NS, UPKEEP_BREAK_NS);
-    else
-        schedule_upkeep(monitor, MIN_UPKEEP_INTERVAL_NS, MAX_UPKEEP_INTERVAL_NS);
+    monitor->has_snapshot = false;
+    update_availability(monitor);
 }
 
 void monitor_pause(struct monitor *monitor)
 {
     notice_suspend(monitor);
-    if (!monitor->paused)
-        release(monitor, REASON_PAUSED);
+    if (monitor->paused)
+        return;
     monitor->paused = true;
+    planner_stop(monitor->planner);
+    read_everything(monitor, false);
+    close_everything(monitor, REASON_PAUSED);
+    if (cgroups_of(monitor))
+        cgroups_collect(monitor->cgroups);
 }
 
 void monitor_resume(struct monitor *monitor)
@@ -313,40 +357,48 @@ void monitor_resume(struct monitor *monitor)
         return;
     monitor->paused = false;
     monitor->slept_ns = kernel_slept_ns();
-    replace_engine(monitor);
+    close_everything(monitor, REASON_STARTING);
+    monitor->outdated = true;
+    look(monitor, kernel_now_ns());
 }
 
 bool monitor_ready(const struct monitor *monitor)
 {
-    const struct availability *availability = &monitor->run.report->availability;
+    return !monitor->report->availability.is_starting;
+}
 
-    for (size_t i = 0; i < availability->n_subjects; i++) {
-        if (availability->subjects[i].reason == REASON_STARTING)
-            return false;
+void monitor_wait(struct monitor *monitor, uint64_t max_ns)
+{
+    const uint64_t end_ns = kernel_now_ns() + max_ns;
+
+    while (!monitor_ready(monitor) && monitor_deadline_ns(monitor) < end_ns) {
+        const uint64_t now_ns = kernel_now_ns(), due_ns = monitor_deadline_ns(monitor);
+
+        if (due_ns > now_ns)
+            kernel_sleep_ns(due_ns - now_ns);
+        monitor_tick(monitor);
     }
-    return true;
 }
 
 const struct snapshot *monitor_snapshot(struct monitor *monitor)
 {
-    const uint64_t slice_ns = monitor->setup.config->slice_ns;
+    const uint64_t slice_ns = monitor->config->slice_ns;
 
     notice_suspend(monitor);
 
-    struct report *report = monitor->run.report;
+    struct report *report = monitor->report;
     const uint64_t now_ns = kernel_now_ns();
     if (monitor->has_snapshot &&
         now_ns - monitor->snapshot_ns < (slice_ns < MAX_SNAPSHOT_AGE_NS ? slice_ns : MAX_SNAPSHOT_AGE_NS))
         return &report->snapshot;
     read_everything(monitor, true);
-    availability_update(&report->availability, monitor->run.engine);
-    monitor->has_snapshot =
-        report_make(report, monitor->n_rejected + engine_n_rejected(monitor->run.engine)) == 0;
+    monitor->has_snapshot = report_make(report, cgroups_of(monitor),
+                                        monitor->n_rejected + counting_n_rejected(monitor->counting)) == 0;
     monitor->snapshot_ns = now_ns;
     report->snapshot.generation = ++monitor->generation;
     report->snapshot.paused = monitor->paused;
     /* The process is awake anyway. */
-    if (now_ns >= monitor->upkeep_from_ns && now_ns < monitor->upkeep_due_ns)
-        monitor->upkeep_due_ns = now_ns;
+    if (may_look(monitor, now_ns) && now_ns < monitor->look_due_ns)
+        monitor->look_due_ns = now_ns;
     return monitor->has_snapshot ? &report->snapshot : NULL;
 }

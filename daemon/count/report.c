@@ -1,12 +1,15 @@
-#include "pmustatd/count/report.h"
+#include "report.h"
 
 #include <string.h>
-
-#include "pmustatd/base/units.h"
 
 static const struct metric_family running_family = {
     "pmu_group_running_seconds_total",
     "Time for which a group's events were counted. Its rate is the coverage.", .type = METRIC_COUNTER
+};
+static const struct metric_family error_family = {
+    "pmu_estimate_error_ratio",
+    "Relative standard error of a metric over the window, from the time in which it was not counted.",
+    .type = METRIC_GAUGE
 };
 static const struct metric_family metric_available_family = {
     "pmu_metric_available", "1 if the metric is measured. If not, the reason says why.", .type = METRIC_GAUGE
@@ -40,7 +43,7 @@ static struct labels one_label(const char *name, const char *value)
 
 static int describe_cpu(struct report *report)
 {
-    const struct resolver *resolver = report->engine->binding->resolver;
+    const struct resolver *resolver = report->counting->binding->resolver;
     const struct machine *machine = resolver_machine(resolver);
     const char *name = resolver_core_type(resolver, 0)->cpu_name;
 
@@ -56,26 +59,26 @@ static int describe_cpu(struct report *report)
     return name ? 0 : -ENOMEM;
 }
 
-static int describe_groups(struct report *report, size_t domain_index)
+static int describe_groups(struct report *report, size_t scope_index)
 {
-    const struct domain *domain = &report->engine->binding->domains[domain_index];
-    struct labels *labels = ARENA_NEW(&report->arena, struct labels, domain->n_groups);
+    const struct scope *scope = &report->counting->binding->scopes[scope_index];
+    struct labels *labels = ARENA_NEW(&report->arena, struct labels, scope->n_groups);
 
-    report->group_labels[domain_index] = labels;
-    report->core_type_labels[domain_index] = ARENA_NEW(&report->arena, struct labels, domain->n_topics);
-    if (!labels || !report->core_type_labels[domain_index])
+    report->group_labels[scope_index] = labels;
+    report->core_type_labels[scope_index] = ARENA_NEW(&report->arena, struct labels, scope->n_metrics);
+    if (!labels || !report->core_type_labels[scope_index])
         return -ENOMEM;
-    for (size_t i = 0; i < domain->n_groups; i++) {
-        const struct named_group *group = &domain->groups[i];
+    for (size_t i = 0; i < scope->n_groups; i++) {
+        const struct named_group *group = &scope->groups[i];
         const char **events = ARENA_NEW(&report->arena, const char *, group->counters.n);
         struct group_status *status = ARENA_APPEND(&report->arena, report->groups, report->snapshot.n_groups);
 
         if (!events || !status)
             return -ENOMEM;
         for (size_t j = 0; j < group->counters.n; j++)
-            events[j] = domain->counters[group->counters.items[j]].name;
+            events[j] = scope->counters[group->counters.items[j]].name;
         *status =
-            (struct group_status){ group->name, domain_label(domain), events, group->counters.n, false, 0 };
+            (struct group_status){ group->name, scope_label(scope), events, group->counters.n, false, 0 };
         labels[i] = one_label("group", group->name);
     }
     return 0;
@@ -83,20 +86,20 @@ static int describe_groups(struct report *report, size_t domain_index)
 
 static int allocate(struct report *report)
 {
-    const struct binding *binding = report->engine->binding;
+    const struct binding *binding = report->counting->binding;
     struct arena *arena = &report->arena;
     size_t n_counters = 0;
 
-    for (size_t i = 0; i < binding->n_domains; i++)
-        n_counters += binding->domains[i].n_counters;
+    for (size_t i = 0; i < binding->n_scopes; i++)
+        n_counters += binding->scopes[i].n_counters;
     report->scratch = (struct gauge_scratch){ ARENA_NEW(arena, struct estimate, n_counters),
                                               ARENA_NEW(arena, double, n_counters) };
-    report->metric_labels = ARENA_NEW(arena, struct labels, binding->n_subjects);
-    report->status_labels = ARENA_NEW(arena, struct labels, binding->n_subjects);
-    report->group_labels = ARENA_NEW(arena, struct labels *, binding->n_domains);
-    report->core_type_labels = ARENA_NEW(arena, struct labels *, binding->n_domains);
+    report->metric_labels = ARENA_NEW(arena, struct labels, binding->n_metrics);
+    report->status_labels = ARENA_NEW(arena, struct labels, binding->n_metrics);
+    report->group_labels = ARENA_NEW(arena, struct labels *, binding->n_scopes);
+    report->core_type_labels = ARENA_NEW(arena, struct labels *, binding->n_scopes);
     report->omission_labels = ARENA_NEW(arena, struct labels, binding->n_omissions);
-    report->metrics = ARENA_NEW(arena, struct metric_status, binding->n_subjects + CGROUPS_MAX_STATUSES);
+    report->metrics = ARENA_NEW(arena, struct metric_status, binding->n_metrics);
     return report->scratch.rates && report->scratch.counts && report->metric_labels &&
                    report->status_labels && report->group_labels && report->core_type_labels &&
                    report->omission_labels && report->metrics
@@ -104,34 +107,33 @@ static int allocate(struct report *report)
                : -ENOMEM;
 }
 
-int report_new(const struct engine *engine, struct report **ret)
+int report_new(struct counting *counting, struct totals *totals, struct report **ret)
 {
     CLEANUP(report_freep) struct report *report = calloc(1, sizeof(*report));
-    const struct binding *binding = engine->binding;
+    const struct binding *binding = counting->binding;
 
     if (!report)
         return -ENOMEM;
-    report->engine = engine;
+    report->counting = counting;
     if (allocate(report) < 0 || describe_cpu(report) < 0 ||
-        availability_init(&report->availability, binding, &report->arena) < 0)
+        availability_init(&report->availability, binding, totals, &report->arena) < 0)
         return -ENOMEM;
-    for (size_t i = 0; i < binding->n_domains; i++) {
+    for (size_t i = 0; i < binding->n_scopes; i++) {
         if (describe_groups(report, i) < 0)
             return -ENOMEM;
     }
-    for (size_t i = 0; i < binding->n_subjects; i++) {
-        const struct subject *subject = &report->availability.subjects[i];
-        report->metric_labels[i] =
-            one_label(subject->kind == TOPIC_EVENT ? "event" : "metric", subject->name);
+    for (size_t i = 0; i < binding->n_metrics; i++) {
+        const struct metric_state *state = &report->availability.states[i];
+        report->metric_labels[i] = one_label(state->origin == FROM_EVENT ? "event" : "metric", state->name);
     }
     for (size_t i = 0; i < binding->n_omissions; i++) {
         report->omission_labels[i] = one_label("metric", binding->omissions[i].metric);
         labels_add(&report->omission_labels[i], "event", binding->omissions[i].event);
     }
     report->snapshot.cpu_info = &report->cpu_info;
-    report->snapshot.n_cpus = engine->selection.n_cpus;
-    report->snapshot.aggregate = engine->config->aggregate;
-    report->snapshot.window_ns = engine->config->window_ns;
+    report->snapshot.n_cpus = counting->selection.n_cpus;
+    report->snapshot.aggregate = counting->config->aggregate;
+    report->snapshot.window_ns = counting->config->window_ns;
     report->snapshot.metrics = report->metrics;
     report->snapshot.groups = report->groups;
     *ret = TAKE_PTR(report);
@@ -148,63 +150,75 @@ void report_free(struct report *report)
 }
 
 /* A sum that lacks one of its CPUs is a wrong number. */
-static bool row_measures(const struct row *row, size_t topic)
+static bool place_measures(const struct place *place, size_t metric)
 {
-    for (size_t i = 0; i < row->n_sites; i++) {
-        if (row->sites[i]->topic_reasons[topic] != REASON_OK)
+    FOREACH(row, place->rows, place->n_rows) {
+        if ((*row)->metric_reasons[metric] != REASON_OK)
             return false;
     }
-    return row->n_sites > 0;
+    return true;
 }
 
 /* A group that others keep off the counters has a coverage too: 0. */
-static bool site_has_coverage(const struct site *site, const struct named_group *group)
+static bool has_coverage(const struct row *row, const struct named_group *group)
 {
-    for (size_t i = 0; i < group->counters.n; i++) {
-        const enum reason reason = site->reasons[group->counters.items[i]];
-        if (reason == REASON_OK || reason == REASON_NOT_SCHEDULED)
+    FOREACH(counter, group->counters.items, group->counters.n) {
+        if (row->reasons[*counter] == REASON_OK || row->reasons[*counter] == REASON_NOT_SCHEDULED)
             return true;
     }
     return false;
 }
 
-static void add_row(struct report *report, const struct row *row)
+static void add_metric(struct report *report, const struct place *place, size_t index)
 {
-    const struct domain *domain = row->domain;
-    const struct labels *group_labels = report->group_labels[domain - report->engine->binding->domains];
+    const struct metric *metric = &place->scope->metrics[index];
+    const struct labels *labels = &report->metric_labels[metric->index];
 
-    for (size_t i = 0; i < domain->n_topics; i++) {
-        const struct topic *topic = &domain->topics[i];
-
-        if (!row_measures(row, i))
-            continue;
-        FOREACH(series, topic->series, topic->n_series) {
-            if (series->family->type == METRIC_COUNTER)
-                samples_add(&report->samples, series->family, &row->place, &series->labels,
-                            total_shown(&row->series[series->index]));
-        }
-        gauges_add(&report->samples, row, i, &report->metric_labels[topic->subject], report->scratch);
+    FOREACH(series, metric->series, metric->n_series) {
+        if (series->family->type == METRIC_COUNTER)
+            samples_add(&report->samples, series->family, &place->labels, &series->labels,
+                        place_total(place, series));
     }
-    for (size_t i = 0; i < domain->n_groups; i++) {
-        bool measured = row->n_sites > 0;
+    const struct gauge_result result = gauges_add(&report->samples, place, metric, report->scratch);
+    report->availability.is_undefined[place->scope - report->counting->binding->scopes][index] |=
+        result.is_undefined;
+    /* The sum of a socket's CPUs has the same labels as the socket. */
+    (report->availability.states[metric->index].is_shared ? samples_raise : samples_add)(
+        &report->samples, &error_family, &place->labels, labels, result.error);
+}
 
-        for (size_t j = 0; j < row->n_sites && measured; j++)
-            measured = site_has_coverage(row->sites[j], &domain->groups[i]);
+static void add_place(struct report *report, const struct place *place)
+{
+    const struct scope *scope = place->scope;
+    const struct row *first = place->rows[0];
+    const struct labels *group_labels = report->group_labels[scope - report->counting->binding->scopes];
+
+    for (size_t i = 0; i < scope->n_metrics; i++) {
+        if (place_measures(place, i))
+            add_metric(report, place, i);
+    }
+    for (size_t i = 0; i < scope->n_groups; i++) {
+        bool measured = true;
+
+        for (size_t j = 0; j < place->n_rows && measured; j++)
+            measured = has_coverage(place->rows[j], &scope->groups[i]);
         if (measured)
-            samples_add(&report->samples, &running_family, &row->place, &group_labels[i],
-                        row->running[i].value);
+            samples_add(&report->samples, &running_family, &place->labels, &group_labels[i],
+                        first->coverage->cells[first->columns->of_group[i]].value);
     }
 }
 
-static void measure_coverage(struct group_status *status, const struct engine *engine,
-                             const struct domain *domain, const struct named_group *group)
+static void measure_coverage(struct group_status *status, const struct counting *counting,
+                             const struct scope *scope, const struct named_group *group)
 {
     double sum = 0, n = 0;
 
-    FOREACH(site, engine->sites, engine->n_sites) {
-        if (site->post->domain == domain && site_has_coverage(site, group)) {
-            sum += window_coverage(&site->window, &group->counters);
-            n++;
+    FOREACH(set, counting->sets, counting->n_sets) {
+        if (set->row->scope != scope || !has_coverage(set->row, group))
+            continue;
+        FOREACH(counter, group->counters.items, group->counters.n) {
+            sum += window_coverage(&set->row->window, *counter);
+            n += set->row->n_boxes[*counter] > 0;
         }
     }
     status->measured = n > 0;
@@ -218,77 +232,68 @@ static void add_status(struct report *report, const struct metric_family *family
     samples_add(&report->samples, family, &no_labels, labels, reason == REASON_OK);
 }
 
-static void add_domain(struct report *report, size_t index, struct group_status **next_group)
+static void add_scope(struct report *report, size_t index, struct group_status **next_group)
 {
-    const struct domain *domain = &report->engine->binding->domains[index];
+    const struct scope *scope = &report->counting->binding->scopes[index];
 
-    for (size_t i = 0; i < domain->n_groups; i++)
-        measure_coverage((*next_group)++, report->engine, domain, &domain->groups[i]);
-    for (size_t i = 0; i < domain->n_topics && domain_label(domain); i++) {
+    for (size_t i = 0; i < scope->n_groups; i++)
+        measure_coverage((*next_group)++, report->counting, scope, &scope->groups[i]);
+    for (size_t i = 0; i < scope->n_metrics && scope_label(scope) && !scope->of_cgroups; i++) {
         struct labels *labels = &report->core_type_labels[index][i];
 
-        if (domain->topics[i].kind == TOPIC_EVENT)
+        if (scope->metrics[i].origin == FROM_EVENT)
             continue;
-        *labels = one_label("core_type", domain_label(domain));
-        labels_add(labels, "metric", domain->topics[i].name);
-        add_status(report, &core_type_available_family, labels, report->availability.of_domain[index][i]);
+        *labels = one_label("core_type", scope_label(scope));
+        labels_add(labels, "metric", scope->metrics[i].name);
+        add_status(report, &core_type_available_family, labels, report->availability.of_scope[index][i]);
     }
 }
 
-static void add_subjects(struct report *report)
+static void add_states(struct report *report)
 {
     size_t n_metrics = 0;
 
-    for (size_t i = 0; i < report->availability.n_subjects; i++) {
-        const struct subject *subject = &report->availability.subjects[i];
-        const bool is_event = subject->kind == TOPIC_EVENT;
+    for (size_t i = 0; i < report->availability.n_states; i++) {
+        const struct metric_state *state = &report->availability.states[i];
+        const bool is_event = state->origin == FROM_EVENT;
 
         report->status_labels[i] = report->metric_labels[i];
         add_status(report, is_event ? &event_available_family : &metric_available_family,
-                   &report->status_labels[i], subject->reason);
+                   &report->status_labels[i], state->reason);
         if (!is_event)
             samples_add(&report->samples, &unavailable_family, &no_labels, &report->metric_labels[i],
-                        ns_to_seconds(subject->unavailable_ns));
+                        report->availability.totals->cells[state->column].value);
         /* On the status page, the preset `system` speaks for its events, as far as they share its fate. */
-        if (!is_event || (subject->reason != REASON_OK &&
-                          subject->reason != availability_of_preset(&report->availability, "system")))
+        if (!is_event || (state->reason != REASON_OK &&
+                          state->reason != availability_of_preset(&report->availability, "system")))
             report->metrics[n_metrics++] =
-                (struct metric_status){ subject->name, subject->reason, subject->detail };
+                (struct metric_status){ state->name, state->reason, state->detail };
     }
     report->snapshot.n_metrics = n_metrics;
 }
 
-static void add_cgroups(struct report *report)
+int report_make(struct report *report, const struct cgroups *cgroups, uint64_t n_rejected)
 {
-    const struct engine *engine = report->engine;
-    struct metric_status *statuses = &report->metrics[report->snapshot.n_metrics];
-    const size_t n =
-        cgroups_report(engine->cgroups, engine->sites, engine->n_sites, statuses, &report->samples);
-
-    report->snapshot.n_metrics += n;
-    for (size_t i = 0; i < n; i++) {
-        report->cgroups_labels[i] = one_label("metric", statuses[i].name);
-        add_status(report, &metric_available_family, &report->cgroups_labels[i], statuses[i].reason);
-    }
-}
-
-int report_make(struct report *report, uint64_t n_rejected)
-{
-    const struct engine *engine = report->engine;
+    struct counting *counting = report->counting;
+    const struct binding *binding = counting->binding;
     struct group_status *next_group = report->groups;
 
     samples_clear(&report->samples);
     samples_add(&report->samples, &cpu_info_family, &no_labels, &report->cpu_info, 1);
-    add_subjects(report);
-    for (size_t i = 0; i < engine->binding->n_domains; i++)
-        add_domain(report, i, &next_group);
-    for (size_t i = 0; i < engine->binding->n_omissions; i++)
+    for (size_t i = 0; i < binding->n_scopes; i++)
+        memset(report->availability.is_undefined[i], 0, binding->scopes[i].n_metrics * sizeof(bool));
+    FOREACH(place, counting->places.items, counting->places.n)
+        add_place(report, place);
+    if (cgroups)
+        cgroups_report(cgroups, &report->samples);
+
+    availability_update(&report->availability, counting, cgroups);
+    add_states(report);
+    for (size_t i = 0; i < binding->n_scopes; i++)
+        add_scope(report, i, &next_group);
+    for (size_t i = 0; i < binding->n_omissions; i++)
         samples_add(&report->samples, &omitted_family, &no_labels, &report->omission_labels[i], 1);
     samples_add(&report->samples, &rejected_family, &no_labels, &no_labels, (double)n_rejected);
-    for (size_t i = 0; i < engine->ledger.n_rows; i++)
-        add_row(report, &engine->ledger.rows[i]);
-    if (engine->cgroups)
-        add_cgroups(report);
     samples_publish(&report->samples, &report->snapshot);
     return report->samples.failed ? -ENOMEM : 0;
 }

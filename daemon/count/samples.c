@@ -70,6 +70,20 @@ void samples_add(struct samples *samples, const struct metric_family *family, co
         samples->failed = true;
 }
 
+void samples_raise(struct samples *samples, const struct metric_family *family, const struct labels *place,
+                   const struct labels *labels, double value)
+{
+    const struct pile *pile = find_pile(samples, family);
+
+    FOREACH(sample, pile ? pile->samples : NULL, pile->n) {
+        if (sample->labels == labels && labels_equal(sample->place, place)) {
+            sample->value = fmax(sample->value, value);
+            return;
+        }
+    }
+    samples_add(samples, family, place, labels, value);
+}
+
 void samples_publish(struct samples *samples, struct snapshot *snapshot)
 {
     snapshot->families = samples->families;

@@ -1,21 +1,23 @@
-/* schedule.c: when each site is visited, and what a visit does. */
+#include "schedule.h"
+
+#include <math.h>
+
+#include "pmustatd/base/hash.h"
 #include "pmustatd/base/units.h"
-#include "pmustatd/count/engine.h"
+#include "rotation.h"
+
+/* Three interrupts for each, at 10 us, keep a tick near 2 ms. */
+enum { SETS_PER_TICK = 64 };
 
 /* A little over a second, so that a scraper that comes every second leaves nothing to wake up for. */
 #define SWEEP_INTERVAL_NS (1100 * NS_PER_MSEC)
+#define MAX_SWEEP_NS (25 * NS_PER_MSEC)
 /* While a group is starting or in doubt. */
 #define HURRIED_SLICE_NS (10 * NS_PER_MSEC)
-/* For how long a site may keep to its last results while it waits for such a group. */
+/* For how long a set may keep to its last results while it waits for such a group. */
 #define MAX_WAIT_NS 5e8
-#define MAX_SWEEP_NS (25 * NS_PER_MSEC)
-
-/* The kernel takes over the rotation on a CPU whose phases the anchors cannot see, until they are long gone.
- * Its rotation adds noise of its own, so now and then the timer gets another try anyway. */
-#define UNREST_TO_HAND_OVER 0.45
-#define UNREST_TO_STAY 0.2
-#define CALM_NS (60 * NS_PER_SEC)
-#define MAX_HANDED_OVER_NS (600 * NS_PER_SEC)
+/* The least that a gauge covers. */
+#define MIN_WINDOW_NS 2e6
 
 static uint64_t min_ns(uint64_t a, uint64_t b)
 {
@@ -23,178 +25,180 @@ static uint64_t min_ns(uint64_t a, uint64_t b)
 }
 
 /* From half to one and a half times `mean_ns`, so that rotation cannot lock on to a periodic job. */
-static uint64_t random_slice_ns(struct engine *engine, uint64_t mean_ns)
+static uint64_t random_slice_ns(struct schedule *schedule, uint64_t mean_ns)
 {
-    engine->random = engine->random * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
-    return mean_ns / 2 + (uint64_t)((double)(engine->random >> 32) * 0x1p-32 * (double)mean_ns);
+    const uint64_t random = hash_number(0, schedule->random++);
+
+    return mean_ns / 2 + (uint64_t)((double)(random >> 32) * 0x1p-32 * (double)mean_ns);
 }
 
-static uint64_t sweep_interval_ns(const struct engine *engine)
+static uint64_t sweep_interval_ns(const struct config *config)
 {
-    return min_ns(SWEEP_INTERVAL_NS, engine->config->window_ns / 4);
+    return min_ns(SWEEP_INTERVAL_NS, config->window_ns / 4);
 }
 
-static uint64_t cohort_deadline_ns(const struct engine *engine, const struct cohort *cohort)
+static uint64_t hurried_slice_ns(const struct config *config)
 {
-    return min_ns(cohort->turn_due_ns, cohort->swept_ns + sweep_interval_ns(engine));
+    return min_ns(HURRIED_SLICE_NS, config->slice_ns);
 }
 
-static struct cohort *most_overdue(const struct engine *engine)
+void schedule_hurry(struct schedule *schedule, const struct counting *counting)
 {
-    struct cohort *first = NULL;
-
-    for (size_t i = 0; i < engine->n_cohorts && engine->acquired; i++) {
-        if (!first || cohort_deadline_ns(engine, &engine->cohorts[i]) < cohort_deadline_ns(engine, first))
-            first = &engine->cohorts[i];
-    }
-    return first;
+    schedule->hurry_due_ns =
+        min_ns(schedule->hurry_due_ns, kernel_now_ns() + hurried_slice_ns(counting->config));
 }
 
-uint64_t engine_deadline_ns(const struct engine *engine)
+uint64_t schedule_deadline_ns(const struct schedule *schedule)
 {
-    const struct cohort *cohort = most_overdue(engine);
-
-    return cohort ? cohort_deadline_ns(engine, cohort) : UINT64_MAX;
+    return schedule->pass.resume_ns
+               ? schedule->pass.resume_ns
+               : min_ns(schedule->turn_due_ns, min_ns(schedule->hurry_due_ns, schedule->sweep_due_ns));
 }
 
-static bool is_working(const struct site *site)
+static bool can_visit(const struct group_set *set)
 {
-    return site->open && !site->dead;
+    return set_is_working(set) && !set->is_aside;
 }
 
-/* Whether it has nothing to show for now, and is not waiting for its first results either. */
-static bool is_unsettled(const struct site *site)
+/* Whether something that it counts has no result yet. */
+static bool is_starting(const struct group_set *set)
 {
-    return is_working(site) && (site->window.n_buckets == 0 || site_is_starting(site));
+    return set->row->is_starting || set_has_health(set, REASON_STARTING);
 }
 
-bool engine_is_starting(const struct engine *engine)
+/* Ends the interval, unless a little waiting will make it whole. */
+static void settle(struct group_set *set, uint64_t now_ns)
 {
-    for (size_t i = 0; i < engine->n_sites; i++) {
-        if (is_unsettled(&engine->sites[i]))
-            return true;
-    }
-    return false;
-}
+    const struct row *row = set->row;
 
-void engine_hurry(struct engine *engine, const struct site *site)
-{
-    const uint64_t now_ns = kernel_now_ns();
-    struct cohort *cohort = engine->cohorts;
-
-    while (site >= cohort->sites + cohort->n_sites)
-        cohort++;
-    if (cohort->swept_ns == 0) {
-        cohort->swept_ns = now_ns;
-        cohort->turn_due_ns = UINT64_MAX;
-    }
-    cohort->turn_due_ns =
-        min_ns(cohort->turn_due_ns, now_ns + min_ns(HURRIED_SLICE_NS, engine->config->slice_ns));
-}
-
-static void choose_rotation(struct engine *engine, struct site *site, uint64_t now_ns)
-{
-    struct site_care *care = &engine->care[site - engine->sites];
-
-    if (!engine->config->adaptive || engine->config->multiplex != MULTIPLEX_TIMER || site->n_turns < 2)
+    set->swept_ns = now_ns;
+    if (set_has_health(set, REASON_STARTING) &&
+        row->interval_ns < fmin(MAX_WAIT_NS, row->window.length_ns / 3))
         return;
-    const double unrest = site_unrest(site);
-    if (unrest > UNREST_TO_STAY)
-        care->restless_ns = now_ns;
-    if (!site->kernel_rotates && unrest > UNREST_TO_HAND_OVER) {
-        care->handed_over_ns = now_ns;
-        site_set_kernel_rotates(site, true);
-    } else if (site->kernel_rotates &&
-               (now_ns - care->restless_ns > CALM_NS || now_ns - care->handed_over_ns > MAX_HANDED_OVER_NS)) {
-        for (size_t i = 0; i < site->n_turns; i++)
-            site->turns[i].group->unrest = 0;
-        site_set_kernel_rotates(site, false);
-    }
+    if (row->window.n_buckets > 0 || row->interval_ns >= MIN_WINDOW_NS)
+        set_settle(set, now_ns);
 }
 
-static void settle(struct engine *engine, struct site *site)
+static void look_after(struct schedule *schedule, struct group_set *set, uint64_t now_ns)
 {
-    if (site->dead) {
-        site_withhold(site, REASON_STARTING);
-        return;
-    }
-    if (site->unsettled_ns <= 0 || (site_is_starting(site) && site->unsettled_ns < MAX_WAIT_NS))
-        return;
-    const double ns = site_settle(site, engine->amounts, engine->counts);
-    row_book(engine->ledger.row_of[site - engine->sites], site, engine->amounts, engine->counts, ns);
-    if (engine->cgroups)
-        cgroups_credit(engine->cgroups, site, engine->counts);
+    const bool is_starved = set_has_health(set, REASON_NOT_SCHEDULED);
+
+    if (set->dead)
+        row_withhold(set->row, REASON_STARTING, now_ns);
+    schedule->found_trouble |= set->dead || (is_starved && !set->was_starved);
+    set->was_starved = is_starved;
+    set->hurried = !set->dead && (is_starting(set) || set_is_in_doubt(set));
 }
 
-static void tick_site(struct engine *engine, struct site *site, unsigned visit, uint64_t now_ns)
+static void visit(struct schedule *schedule, const struct config *config, struct cgroups *cgroups,
+                  struct group_set *set, unsigned what, uint64_t now_ns)
 {
-    const bool was_unsettled = is_unsettled(site);
+    const bool was_starting = set->hurried && is_starting(set);
 
-    if (was_unsettled)
-        visit |= VISIT_SWEEP;
-    if (engine->cgroups && site->active && (visit & VISIT_ROTATE))
-        cgroups_flush(engine->cgroups, site);
-    site_visit(site, visit, now_ns);
-    if (!site->dead && (visit & VISIT_ROTATE))
-        choose_rotation(engine, site, now_ns);
+    if (was_starting)
+        what |= VISIT_SWEEP;
+    if (set->active && (what & VISIT_ROTATE))
+        cgroups_flush(cgroups, set);
+    rotation_visit(set, what, now_ns);
+    if (!set->dead && (what & VISIT_ROTATE) && config->adaptive && config->multiplex == MULTIPLEX_TIMER)
+        rotation_adapt(set, now_ns);
+    if (what & VISIT_SWEEP)
+        set->swept_ns = now_ns;
     /* Estimates that are in doubt are kept back if no scrape asks for them, since they may be void. */
-    if (site->dead || ((visit & VISIT_SWEEP) &&
-                       (was_unsettled || !site_is_in_doubt(site) || site->unsettled_ns > 4 * MAX_WAIT_NS)))
-        settle(engine, site);
+    if (!set->dead && (what & VISIT_SWEEP) &&
+        (was_starting || !set_is_in_doubt(set) || set->row->interval_ns > set->row->window.length_ns / 4))
+        settle(set, now_ns);
+    look_after(schedule, set, now_ns);
 }
 
-void engine_tick(struct engine *engine, uint64_t now_ns)
+static unsigned what_is_due(const struct pass *pass, const struct config *config, const struct group_set *set)
 {
-    struct cohort *cohort = most_overdue(engine);
-    const uint64_t slice_ns = engine->config->slice_ns;
-    bool rotates = false, hurried = false;
+    const uint64_t interval_ns = sweep_interval_ns(config);
+    /* Under the kernel's rotation too: the top-down register drifts if it is left unread. */
+    const bool rotates = set->hurried ? pass->hurries : pass->ends_turns && set->n_turns > 0;
+    /* A sweep that would fall due within the next slice shares this pass. */
+    const bool sweeps =
+        pass->start_ns + min_ns(3 * config->slice_ns / 2, interval_ns / 2) >= set->swept_ns + interval_ns;
 
-    if (!cohort || cohort_deadline_ns(engine, cohort) > now_ns)
-        return;
-    unsigned visit = cohort->turn_due_ns <= now_ns ? VISIT_ROTATE : 0;
-    /* A sweep that would fall due within the next slice shares this visit. */
-    if (!visit || now_ns + min_ns(3 * slice_ns / 2, sweep_interval_ns(engine) / 2) >=
-                      cohort->swept_ns + sweep_interval_ns(engine)) {
-        visit |= VISIT_SWEEP;
-        cohort->swept_ns = now_ns;
-    }
-    FOREACH(site, cohort->sites, cohort->n_sites) {
-        if (!is_working(site))
-            continue;
-        tick_site(engine, site, visit, now_ns);
-        /* Under the kernel's rotation too: the top-down register drifts if it is left unread. */
-        rotates |= site->n_turns > 0;
-        hurried |= is_unsettled(site) || (is_working(site) && site_is_in_doubt(site));
-    }
-    if (hurried)
-        cohort->turn_due_ns = kernel_now_ns() + random_slice_ns(engine, min_ns(slice_ns, HURRIED_SLICE_NS));
-    else if (visit & VISIT_ROTATE)
-        cohort->turn_due_ns = rotates ? kernel_now_ns() + random_slice_ns(engine, slice_ns) : UINT64_MAX;
+    return (rotates ? VISIT_ROTATE : 0) | (sweeps ? VISIT_SWEEP : 0);
 }
 
-void engine_sweep_site(struct engine *engine, struct site *site, uint64_t now_ns)
+static void plan_sweep(struct schedule *schedule, const struct counting *counting)
 {
-    if (!is_working(site))
-        return;
-    site_visit(site, VISIT_SWEEP, now_ns);
-    settle(engine, site);
-    if (is_working(site) && site_is_in_doubt(site))
-        engine_hurry(engine, site);
+    schedule->sweep_due_ns = UINT64_MAX;
+    FOREACH(set, counting->sets, counting->n_sets) {
+        if (can_visit(set))
+            schedule->sweep_due_ns =
+                min_ns(schedule->sweep_due_ns, set->swept_ns + sweep_interval_ns(counting->config));
+    }
 }
 
-void engine_sweep(struct engine *engine, bool hurried)
+static void end_pass(struct schedule *schedule, const struct counting *counting)
+{
+    const struct pass *pass = &schedule->pass;
+    const struct config *config = counting->config;
+
+    if (pass->ends_turns || schedule->turn_due_ns == UINT64_MAX)
+        schedule->turn_due_ns =
+            pass->any_rotates ? pass->start_ns + random_slice_ns(schedule, config->slice_ns) : UINT64_MAX;
+    if (pass->any_hurried)
+        schedule->hurry_due_ns = min_ns(schedule->hurry_due_ns,
+                                        pass->start_ns + random_slice_ns(schedule, hurried_slice_ns(config)));
+    plan_sweep(schedule, counting);
+    schedule->pass = (struct pass){ 0 };
+}
+
+void schedule_tick(struct schedule *schedule, struct counting *counting, struct cgroups *cgroups,
+                   uint64_t now_ns)
+{
+    struct pass *pass = &schedule->pass;
+
+    if (schedule_deadline_ns(schedule) > now_ns)
+        return;
+    if (!pass->resume_ns) {
+        *pass = (struct pass){ now_ns, .ends_turns = schedule->turn_due_ns <= now_ns,
+                               .hurries = schedule->hurry_due_ns <= now_ns };
+        if (pass->hurries)
+            schedule->hurry_due_ns = UINT64_MAX;
+    }
+    for (size_t n_visited = 0; pass->next < counting->n_sets; pass->next++) {
+        struct group_set *set = &counting->sets[pass->next];
+
+        set->hurried |= set->row->is_starting;
+        const unsigned what = can_visit(set) ? what_is_due(pass, counting->config, set) : 0;
+        if (what && n_visited++ == SETS_PER_TICK) {
+            pass->resume_ns = kernel_now_ns();
+            return;
+        }
+        if (what)
+            visit(schedule, counting->config, cgroups, set, what, now_ns);
+        pass->any_rotates |= set->n_turns > 0;
+        pass->any_hurried |= set_is_working(set) && (set->hurried || set->is_aside);
+    }
+    end_pass(schedule, counting);
+}
+
+void schedule_sweep(struct schedule *schedule, struct counting *counting, bool for_scrape)
 {
     const uint64_t start_ns = kernel_now_ns();
+    uint64_t now_ns = start_ns;
+    bool any_hurried = false;
 
-    for (size_t i = 0; i < engine->n_cohorts && engine->acquired; i++) {
-        struct cohort *cohort = &engine->cohorts[engine->next_swept];
-        const uint64_t now_ns = kernel_now_ns();
-
-        if (hurried && now_ns - start_ns >= MAX_SWEEP_NS)
+    for (size_t i = 0; i < counting->n_sets; i++) {
+        if (i % SETS_PER_TICK == SETS_PER_TICK - 1 && (now_ns = kernel_now_ns()) - start_ns >= MAX_SWEEP_NS &&
+            for_scrape)
             break;
-        engine->next_swept = (engine->next_swept + 1) % engine->n_cohorts;
-        cohort->swept_ns = now_ns;
-        for (size_t j = 0; j < cohort->n_sites; j++)
-            engine_sweep_site(engine, &cohort->sites[j], now_ns);
+        struct group_set *set = &counting->sets[schedule->next_swept++ % counting->n_sets];
+
+        if (!can_visit(set))
+            continue;
+        rotation_visit(set, VISIT_SWEEP, now_ns);
+        if (!set->dead)
+            settle(set, now_ns);
+        look_after(schedule, set, now_ns);
+        any_hurried |= set->hurried;
     }
+    if (any_hurried)
+        schedule_hurry(schedule, counting);
+    plan_sweep(schedule, counting);
 }

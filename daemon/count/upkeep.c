@@ -1,111 +1,135 @@
-/* upkeep.c: keeps each site on the best layout that its counters allow. */
+#include "upkeep.h"
+
+#include <string.h>
+
+#include "difference.h"
 #include "pmustatd/base/log.h"
 #include "pmustatd/base/units.h"
-#include "pmustatd/count/engine.h"
+#include "rotation.h"
 
-#define MAX_UPKEEP_NS (20 * NS_PER_MSEC)
-#define MIN_BACKOFF_NS (2 * NS_PER_SEC)
-#define MAX_SQUEEZED_BACKOFF_NS (4 * NS_PER_SEC)
-/* The NMI watchdog holds its counter for ever, so looking has to become cheap. */
-#define MAX_BACKOFF_NS (64 * NS_PER_SEC)
-/* Trials block the loop. What one CPU has learnt, the others take over for a while without their own. */
-#define TRIAL_INTERVAL_NS (NS_PER_SEC / 2)
-#define PLAN_LIFE_NS (5 * NS_PER_SEC)
+#define MAX_RUN_NS (10 * NS_PER_MSEC)
+#define RETRY_NS (2 * NS_PER_SEC)
+/* For groups that died before they gave anything: the CPU is on its way, or every call fails. */
+#define REOPEN_NS (300 * NS_PER_MSEC)
 
-static bool lacks_counters(const struct site *site)
+struct upkeep_step {
+    struct counting *counting;
+    struct planner *planner;
+    struct cgroups *cgroups;
+    uint64_t now_ns, end_ns;
+    bool has_worked;
+};
+
+static void close_set(const struct upkeep_step *step, struct group_set *set, enum reason reason)
 {
-    for (size_t i = 0; i < site->post->domain->n_counters; i++) {
-        if (site->layout.of[i].reason == REASON_NOT_SCHEDULED)
-            return true;
-    }
-    return false;
+    planner_cancel(step->planner, set);
+    cgroups_unwatch(step->cgroups, set);
+    set_close(set, reason, step->now_ns);
 }
 
-static void back_off(struct site_care *care, const struct site *site, uint64_t now_ns)
+void upkeep_close_all(struct counting *counting, struct planner *planner, struct cgroups *cgroups,
+                      enum reason reason)
 {
-    const uint64_t limit_ns =
-        care->squeezed || site->error || lacks_counters(site) ? MAX_SQUEEZED_BACKOFF_NS : MAX_BACKOFF_NS;
+    const struct upkeep_step step = { counting, planner, cgroups, .now_ns = kernel_now_ns() };
 
-    care->due_ns = now_ns + care->backoff_ns;
-    care->backoff_ns = 2 * care->backoff_ns < limit_ns ? 2 * care->backoff_ns : limit_ns;
+    planner_stop(planner);
+    FOREACH(set, counting->sets, counting->n_sets)
+        close_set(&step, set, reason);
 }
 
-static bool can_adopt_plan(const struct engine *engine, const struct site *site, uint64_t now_ns)
+static void bury(struct upkeep_step *step, struct group_set *set)
 {
-    const struct domain_state *state = engine_domain_state(engine, site);
+    const bool died_young = !set->has_settled;
 
-    return state->planned_ns && now_ns < state->planned_ns + PLAN_LIFE_NS &&
-           !layout_equal(&state->plan, &site->layout, site->post->domain);
+    log_debug("%s: its groups were dissolved, or cannot be read", set->source->name);
+    close_set(step, set, died_young ? REASON_OPEN_FAILED : REASON_STARTING);
+    set->retry_ns = died_young ? step->now_ns + REOPEN_NS : 0;
+    step->has_worked = true;
 }
 
-static void replan(struct engine *engine, struct site *site, uint64_t now_ns)
+static void apply_difference(struct upkeep_step *step, struct group_set *set)
 {
-    const size_t n_turns = site->layout.n_turns;
-    int r = 0;
+    const struct config *config = step->counting->config;
+    const int planning_error = set->error;
+    struct difference difference;
 
-    engine_sweep_site(engine, site, now_ns);
-    engine_close_site(engine, site);
-    if (can_adopt_plan(engine, site, now_ns)) {
-        layout_copy(&site->layout, &engine_domain_state(engine, site)->plan, site->post->domain);
-    } else {
-        r = engine_plan_site(engine, site);
-        engine->next_trial_ns = kernel_now_ns() + TRIAL_INTERVAL_NS;
-        if (site->layout.n_turns != n_turns)
-            log_info("the free counters of CPU %d have changed: its events now take %zu turns, not %zu",
-                     site->post->cpu, site->layout.n_turns, n_turns);
-    }
-    engine_open_site(engine, site);
-    site->error = site->error ? site->error : r;
-}
-
-static void tend(struct engine *engine, struct site *site, uint64_t now_ns)
-{
-    struct site_care *care = &engine->care[site - engine->sites];
-
-    if (site->dead) {
-        engine_close_site(engine, site);
-        site_withhold(site, site->error ? REASON_OPEN_FAILED : REASON_STARTING);
-        engine_open_site(engine, site);
+    step->has_worked = true;
+    if (difference_open(set, &difference) < 0) {
+        set->error = -ENOMEM;
         return;
     }
-    if (site->open && engine->cgroups && !cgroups_is_watching(engine->cgroups, site))
-        cgroups_watch(engine->cgroups, site, engine->counts);
-    if (!site->open || (now_ns < engine->next_trial_ns && !can_adopt_plan(engine, site, now_ns)))
-        return;
-
-    /* Starvation is answered at once, unless the last answer to it did not help. */
-    const bool starved = site_is_starved(site);
-    if (starved && (!care->squeezed || now_ns >= care->due_ns || can_adopt_plan(engine, site, now_ns))) {
-        care->squeezed = true;
-        care->backoff_ns = MIN_BACKOFF_NS;
-        replan(engine, site, now_ns);
-    } else if (now_ns < care->due_ns || (!site->error && site->layout.witness.n == 0)) {
-        return;
-    } else if (site->error || site_counters_came_free(site, engine->binding->resolver)) {
-        care->squeezed = false;
-        care->backoff_ns = MIN_BACKOFF_NS;
-        replan(engine, site, now_ns);
-    }
-    back_off(care, site, now_ns);
+    if (!difference_is_empty(&difference))
+        cgroups_unwatch(step->cgroups, set);
+    difference_apply(&difference,
+                     config->multiplex == MULTIPLEX_KERNEL || (config->adaptive && set->kernel_rotates));
+    set->error = set->error ? set->error : planning_error;
 }
 
-enum upkeep engine_upkeep(struct engine *engine)
+static void note_error(const struct upkeep_step *step, struct group_set *set)
 {
-    const uint64_t start_ns = kernel_now_ns();
-    uint64_t now_ns = start_ns;
+    const enum reason reason =
+        reason_from_open_error(set->error) == REASON_FD_LIMIT ? REASON_FD_LIMIT : REASON_OPEN_FAILED;
 
-    while (engine->acquired && engine->next_tended < engine->n_sites) {
-        struct site *site = &engine->sites[engine->next_tended++];
+    log_debug("%s: cannot open its events: %s", set->source->name, strerror(-set->error));
+    set->retry_ns = step->now_ns + RETRY_NS;
+    set->outdated = true;
+    if (set->row->withheld != REASON_OK)
+        row_withhold(set->row, reason, step->now_ns);
+    for (size_t i = 0; i < set->source->scope->n_counters; i++)
+        set->unopened[i] = set->unopened[i] == REASON_STARTING ? reason : set->unopened[i];
+}
 
-        /* The CPUs that count for a socket may be others by now. */
-        if (site->dead && site->post->cpu < 0)
-            return UPKEEP_REPLACE_ENGINE;
-        tend(engine, site, now_ns);
-        if (site_is_starting(site) || site->layout.witness.n > 0)
-            now_ns = kernel_now_ns();
-        if (now_ns - start_ns >= MAX_UPKEEP_NS)
-            return UPKEEP_MORE_TO_DO;
+static enum progress tend(struct upkeep_step *step, struct group_set *set)
+{
+    enum progress progress = PROGRESS_DONE;
+
+    if (set->dead)
+        bury(step, set);
+    if (!set->has_fds && set->row->withheld != REASON_FD_LIMIT)
+        close_set(step, set, REASON_FD_LIMIT);
+    if (!set->has_fds || step->now_ns < set->retry_ns)
+        return progress;
+
+    set->error = 0;
+    if (set->source->cpu >= 0)
+        progress = planner_tend(step->planner, set, step->now_ns, step->end_ns);
+    step->has_worked |= progress != PROGRESS_DONE;
+    /* What needs no plan does not wait for one, unless a trial is in the way. */
+    if (set->outdated && !set->dead && !set->is_aside)
+        apply_difference(step, set);
+    if (set->error)
+        note_error(step, set);
+    rotation_follow_weights(set, step->now_ns); /* which a trial may have held up */
+    if (set_is_working(set))
+        cgroups_watch(step->cgroups, set);
+    return set->dead ? PROGRESS_WAITING : progress;
+}
+
+enum progress upkeep_run(struct upkeep *upkeep, struct counting *counting, struct planner *planner,
+                         struct cgroups *cgroups)
+{
+    const uint64_t now_ns = kernel_now_ns();
+    struct upkeep_step step = { counting, planner, cgroups, now_ns, .end_ns = now_ns + MAX_RUN_NS };
+
+    while (upkeep->next < counting->n_sets) {
+        struct group_set *set = &counting->sets[upkeep->next];
+        const uint64_t visited_ns = set->visited_ns;
+        const enum progress progress = tend(&step, set);
+
+        if (progress == PROGRESS_OUT_OF_TIME)
+            return progress;
+        upkeep->next++;
+        upkeep->progress = progress > upkeep->progress ? progress : upkeep->progress;
+        upkeep->has_changed |= set_is_working(set) && (set->hurried || set->row->is_starting);
+        if (!step.has_worked && set->visited_ns == visited_ns)
+            continue;
+        step.has_worked = false;
+        if ((step.now_ns = kernel_now_ns()) >= step.end_ns)
+            return PROGRESS_OUT_OF_TIME;
     }
-    engine->next_tended = 0;
-    return UPKEEP_DONE;
+    const enum progress progress = upkeep->progress;
+    if (progress == PROGRESS_DONE)
+        planner_rest(planner, counting);
+    *upkeep = (struct upkeep){ .has_changed = upkeep->has_changed };
+    return progress;
 }

@@ -1,15 +1,12 @@
-#include "pmustatd/count/window.h"
+#include "window.h"
 
+#include <assert.h>
 #include <math.h>
 #include <string.h>
 
-int window_init(struct window *window, uint64_t length_ns, size_t n_counters, struct arena *arena)
-{
-    *window = (struct window){ .length_ns = (double)length_ns,
-                               .n_counters = n_counters,
-                               .amounts = ARENA_NEW(arena, struct amount, WINDOW_BUCKETS * n_counters) };
-    return window->amounts ? 0 : -ENOMEM;
-}
+/* Of the window. A bucket holds under a tenth and then one more interval, which is at most a quarter unless
+ * the daemon was held up. */
+#define MAX_USUAL_BUCKET 0.4
 
 void window_clear(struct window *window)
 {
@@ -24,6 +21,19 @@ static size_t index_by_age(const struct window *window, size_t age)
 static struct amount *bucket_by_age(const struct window *window, size_t age)
 {
     return &window->amounts[index_by_age(window, age) * window->n_counters];
+}
+
+void window_inherit(struct window *window, const struct window *old, const size_t *old_counters)
+{
+    window->newest = old->newest;
+    window->n_buckets = old->n_buckets;
+    memcpy(window->bucket_ns, old->bucket_ns, sizeof(window->bucket_ns));
+    for (size_t age = 0; age < old->n_buckets; age++) {
+        for (size_t i = 0; i < window->n_counters; i++)
+            bucket_by_age(window, age)[i] = old_counters[i] == NO_COUNTER
+                                                ? (struct amount){ .count = NAN }
+                                                : bucket_by_age(old, age)[old_counters[i]];
+    }
 }
 
 /* A counter that has come back needs a bucket in which it was never missing. */
@@ -41,7 +51,11 @@ static bool needs_new_bucket(const struct window *window, const enum reason *rea
 
 void window_add(struct window *window, double ns, const struct amount *amounts, const enum reason *reasons)
 {
-    if (needs_new_bucket(window, reasons)) {
+    if (ns > window->length_ns) {
+        window_clear(window);
+        return;
+    }
+    if (needs_new_bucket(window, reasons) || window->bucket_ns[window->newest] + ns > window->length_ns) {
         window->newest = (window->newest + 1) % WINDOW_BUCKETS;
         window->n_buckets += window->n_buckets < WINDOW_BUCKETS;
         window->bucket_ns[window->newest] = 0;
@@ -65,28 +79,26 @@ static bool has_all(const struct amount *bucket, const struct counter_set *count
     return true;
 }
 
-/* How much of each bucket lies in the window, newest first. */
-struct span {
-    size_t n;
-    double ns, shares[WINDOW_BUCKETS];
-};
-
-static struct span find_span(const struct window *window, const struct counter_set *counters)
+struct window_span window_span(const struct window *window, const struct counter_set *counters, double max_ns)
 {
-    struct span span = { 0 };
+    struct window_span span = { 0 };
 
-    while (span.n < window->n_buckets && span.ns < window->length_ns &&
+    max_ns = fmin(max_ns, window->length_ns);
+    while (span.n < window->n_buckets && span.ns < max_ns &&
            has_all(bucket_by_age(window, span.n), counters)) {
         const double bucket_ns = window->bucket_ns[index_by_age(window, span.n)];
-        const double taken_ns = fmin(bucket_ns, window->length_ns - span.ns);
+        const double taken_ns = fmin(bucket_ns, max_ns - span.ns);
 
+        /* A share of a long bucket might bring in what happened well before the window. */
+        if (span.n > 0 && taken_ns < bucket_ns && bucket_ns > MAX_USUAL_BUCKET * window->length_ns)
+            break;
         span.shares[span.n++] = taken_ns / bucket_ns;
         span.ns += taken_ns;
     }
     return span;
 }
 
-static struct amount sum_over(const struct window *window, const struct span *span, size_t counter)
+static struct amount sum_over(const struct window *window, const struct window_span *span, size_t counter)
 {
     struct amount sum = { 0 };
 
@@ -100,30 +112,17 @@ static struct amount sum_over(const struct window *window, const struct span *sp
     return sum;
 }
 
-double window_add_rates(const struct window *window, const struct counter_set *counters,
-                        struct estimate *rates)
+struct estimate window_rate(const struct window *window, const struct window_span *span, size_t counter)
 {
-    const struct span span = find_span(window, counters);
+    const struct amount sum = sum_over(window, span, counter);
 
-    for (size_t i = 0; i < counters->n && span.n > 0; i++) {
-        const struct amount sum = sum_over(window, &span, counters->items[i]);
-
-        rates[counters->items[i]].count += fmax(0, sum.count) / span.ns;
-        rates[counters->items[i]].variance += fmax(0, sum.variance) / (span.ns * span.ns);
-    }
-    return span.ns;
+    assert(span->ns > 0 && !isnan(sum.count));
+    return (struct estimate){ fmax(0, sum.count) / span->ns, fmax(0, sum.variance) / (span->ns * span->ns) };
 }
 
-double window_coverage(const struct window *window, const struct counter_set *counters)
+double window_coverage(const struct window *window, size_t counter)
 {
-    const struct span span = find_span(window, &(struct counter_set){ 0 });
-    double running_ns = 0;
+    const struct window_span span = window_span(window, &(struct counter_set){ 0 }, INFINITY);
 
-    for (size_t age = 0; age < span.n; age++) {
-        const struct amount *bucket = bucket_by_age(window, age);
-
-        for (size_t i = 0; i < counters->n; i++)
-            running_ns += span.shares[age] * bucket[counters->items[i]].running_ns;
-    }
-    return span.n > 0 ? fmin(1, running_ns / span.ns / (double)counters->n) : 0;
+    return span.n > 0 ? fmin(1, sum_over(window, &span, counter).running_ns / span.ns) : 0;
 }

@@ -190,11 +190,6 @@ const char *cache_name_at(size_t index)
     return index < ARRAY_LEN(cache_names) ? cache_names[index] : NULL;
 }
 
-const struct common_alias *common_alias_at(size_t index)
-{
-    return index < ARRAY_LEN(common_aliases) ? &common_aliases[index] : NULL;
-}
-
 const struct common_alias *common_alias_find(const char *name)
 {
     for (size_t i = 0; i < ARRAY_LEN(common_aliases); i++) {

@@ -35,5 +35,4 @@ struct common_alias {
     const char *other_name; /* what Intel's formulas or libpfm call it, or NULL */
 };
 
-const struct common_alias *common_alias_at(size_t index);
 const struct common_alias *common_alias_find(const char *name);

@@ -158,23 +158,6 @@ bool core_find_uncore_name(const struct core *core, const char *name, struct unc
     return event || uncore_table_lookup(core->facts.section, name, ret);
 }
 
-size_t pmu_stem_length(const struct pmu *pmu)
-{
-    const char *underscore = strrchr(pmu->name, '_');
-
-    if (underscore && underscore[1] && underscore[1 + strspn(underscore + 1, "0123456789")] == '\0')
-        return (size_t)(underscore - pmu->name);
-    return strlen(pmu->name);
-}
-
-bool pmus_are_alike(const struct pmu *a, const struct pmu *b)
-{
-    size_t length = pmu_stem_length(a);
-
-    return a == b || (a->name[length] && pmu_stem_length(b) == length && b->name[length] &&
-                      strncmp(a->name, b->name, length) == 0);
-}
-
 const struct pmu *event_next_box(const struct resolver *resolver, const struct event *event,
                                  const struct pmu *box)
 {

@@ -32,7 +32,3 @@ const struct core *resolver_core(const struct resolver *resolver, const struct c
 /* Each looks in the catalogs, then in the built-in table. */
 bool core_find_name(const struct core *core, const char *name, struct event_definition *ret);
 bool core_find_uncore_name(const struct core *core, const char *name, struct uncore_definition *ret);
-
-/* The length of a PMU's name without a box's number: that of "uncore_imc" for uncore_imc_3. */
-size_t pmu_stem_length(const struct pmu *pmu);
-bool pmus_are_alike(const struct pmu *a, const struct pmu *b);

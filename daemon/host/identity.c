@@ -1,4 +1,4 @@
-#include "pmustatd/host/identity.h"
+#include "identity.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -52,6 +52,11 @@ int kernel_group_disable(int leader_fd)
     return ioctl(leader_fd, PERF_EVENT_IOC_DISABLE, 0) < 0 ? -errno : 0;
 }
 
+void kernel_event_disable(int fd)
+{
+    (void)kernel_group_disable(fd);
+}
+
 int kernel_group_read(int leader_fd, struct group_reading *ret)
 {
     ssize_t length = read(leader_fd, ret, sizeof(*ret));

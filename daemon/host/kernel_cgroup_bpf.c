@@ -1,11 +1,9 @@
-/* The tap: loads bpf/cgroup.bpf.c, and talks to it through its maps. */
+/* Loads bpf/cgroup.bpf.c, and talks to it through its maps. */
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
-#include <linux/perf_event.h>
 #include <malloc.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <sys/stat.h>
 
 #include "bpf/cgroup_maps.h"
@@ -33,12 +31,7 @@ struct epoch_map {
     uint32_t *order; /* indices of the `n` entries that were taken, by cgroup id */
 };
 
-struct tap_cpu {
-    int fds[CGROUP_MAX_EVENTS];
-    size_t n_fds;
-};
-
-struct cgroup_tap {
+struct cgroup_bpf {
     struct bpf_object *object;
     struct bpf_link *switch_link, *move_link;
     int flush_fd, events_fd, cpus_fd, host_fd;
@@ -46,7 +39,7 @@ struct cgroup_tap {
     uint64_t root_id, lost_ns;
     uint32_t epoch;
     struct cpulist watched;
-    struct tap_cpu *cpus;
+    size_t *n_fds; /* by CPU */
     int n_cpus;
 };
 
@@ -67,9 +60,9 @@ static int log_libbpf(enum libbpf_print_level level, const char *format, va_list
     return 0;
 }
 
-static int size_map(const struct cgroup_tap *tap, const char *name, size_t n_entries)
+static int size_map(const struct cgroup_bpf *bpf, const char *name, size_t n_entries)
 {
-    return bpf_map__set_max_entries(bpf_object__find_map_by_name(tap->object, name), (uint32_t)n_entries);
+    return bpf_map__set_max_entries(bpf_object__find_map_by_name(bpf->object, name), (uint32_t)n_entries);
 }
 
 static bool epoch_map_init(struct epoch_map *map, const struct bpf_object *object, const char *name)
@@ -92,40 +85,41 @@ static void epoch_map_release(struct epoch_map *map)
     free(map->order);
 }
 
-static int load(struct cgroup_tap *tap, size_t capacity, size_t n_lanes)
+static int load(struct cgroup_bpf *bpf, size_t capacity, size_t n_core_types)
 {
     LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "pmustatd");
-    size_t n_cpus = (size_t)tap->n_cpus;
+    size_t n_cpus = (size_t)bpf->n_cpus;
     int r = 0;
 
     (void)libbpf_set_print(log_libbpf);
-    tap->object = bpf_object__open_mem(cgroup_object_start, (size_t)(cgroup_object_end - cgroup_object_start),
+    bpf->object = bpf_object__open_mem(cgroup_object_start, (size_t)(cgroup_object_end - cgroup_object_start),
                                        &options);
-    if (!tap->object)
+    if (!bpf->object)
         return -errno;
-    if ((r = size_map(tap, "events", n_cpus * CGROUP_MAX_EVENTS)) < 0 ||
-        (r = size_map(tap, "cpus", n_cpus)) < 0 || (r = size_map(tap, "tallies", capacity * n_lanes)) < 0 ||
-        (r = size_map(tap, "paths", capacity)) < 0 || (r = bpf_object__load(tap->object)) < 0)
+    if ((r = size_map(bpf, "events", n_cpus * CGROUP_MAX_FDS)) < 0 ||
+        (r = size_map(bpf, "cpus", n_cpus)) < 0 ||
+        (r = size_map(bpf, "tallies", capacity * n_core_types)) < 0 ||
+        (r = size_map(bpf, "paths", capacity)) < 0 || (r = bpf_object__load(bpf->object)) < 0)
         return r;
     /* libbpf has read and freed the kernel's BTF, which is several times the size of the daemon. */
     (void)malloc_trim(0);
 
-    tap->flush_fd = bpf_program__fd(bpf_object__find_program_by_name(tap->object, "pmustatd_flush"));
-    tap->events_fd = bpf_object__find_map_fd_by_name(tap->object, "events");
-    tap->cpus_fd = bpf_object__find_map_fd_by_name(tap->object, "cpus");
-    tap->host_fd = bpf_object__find_map_fd_by_name(tap->object, "host");
-    tap->cpus = calloc(n_cpus, sizeof(*tap->cpus));
-    if (!tap->cpus || !epoch_map_init(&tap->tallies, tap->object, "tallies") ||
-        !epoch_map_init(&tap->paths, tap->object, "paths"))
+    bpf->flush_fd = bpf_program__fd(bpf_object__find_program_by_name(bpf->object, "pmustatd_flush"));
+    bpf->events_fd = bpf_object__find_map_fd_by_name(bpf->object, "events");
+    bpf->cpus_fd = bpf_object__find_map_fd_by_name(bpf->object, "cpus");
+    bpf->host_fd = bpf_object__find_map_fd_by_name(bpf->object, "host");
+    bpf->n_fds = calloc(n_cpus, sizeof(*bpf->n_fds));
+    if (!bpf->n_fds || !epoch_map_init(&bpf->tallies, bpf->object, "tallies") ||
+        !epoch_map_init(&bpf->paths, bpf->object, "paths"))
         return -ENOMEM;
-    tap->move_link = bpf_program__attach(bpf_object__find_program_by_name(tap->object, "pmustatd_move"));
-    if (!tap->move_link)
+    bpf->move_link = bpf_program__attach(bpf_object__find_program_by_name(bpf->object, "pmustatd_move"));
+    if (!bpf->move_link)
         return -errno;
-    tap->switch_link = bpf_program__attach(bpf_object__find_program_by_name(tap->object, "pmustatd_switch"));
-    return tap->switch_link ? 0 : -errno;
+    bpf->switch_link = bpf_program__attach(bpf_object__find_program_by_name(bpf->object, "pmustatd_switch"));
+    return bpf->switch_link ? 0 : -errno;
 }
 
-int kernel_cgroup_tap_open(int root_fd, size_t capacity, size_t n_lanes, struct cgroup_tap **ret,
+int kernel_cgroup_bpf_open(int root_fd, size_t capacity, size_t n_core_types, struct cgroup_bpf **ret,
                            struct error *err)
 {
     struct stat root;
@@ -138,123 +132,116 @@ int kernel_cgroup_tap_open(int root_fd, size_t capacity, size_t n_lanes, struct 
     int n_cpus = libbpf_num_possible_cpus();
     if (n_cpus < 0)
         return error_set(err, -EIO, "cannot count the possible CPUs: %s", strerror(-n_cpus));
-    struct cgroup_tap *tap = calloc(1, sizeof(*tap));
-    if (!tap)
+    struct cgroup_bpf *bpf = calloc(1, sizeof(*bpf));
+    if (!bpf)
         return error_oom(err);
-    tap->n_cpus = n_cpus;
-    tap->root_id = root.st_ino; /* a cgroup's id is its directory's inode number */
+    bpf->n_cpus = n_cpus;
+    bpf->root_id = root.st_ino; /* a cgroup's id is its directory's inode number */
 
-    int r = load(tap, capacity, n_lanes);
+    int r = load(bpf, capacity, n_core_types);
     if (r < 0) {
-        kernel_cgroup_tap_close(tap);
+        kernel_cgroup_bpf_close(bpf);
         if (r == -EPERM)
             return error_set(err, r,
                              "loading the BPF program takes CAP_BPF and CAP_PERFMON; under systemd, add the "
                              "drop-in cgroups.conf");
         if (helper_was_refused)
             return error_set(err, -EIO, "this kernel lacks bpf_perf_event_read_value(); use another release");
-        /* The two codes that have a meaning of their own are not the kernel's to give. */
-        return error_set(err, r == -ENOSYS || r == -ENODATA ? -EIO : r, "cannot load the BPF program: %s",
-                         strerror(-r));
+        /* These codes would have another meaning for the caller. EACCES is the verifier's refusal. */
+        return error_set(err, r == -ENOSYS || r == -ENODATA || r == -EACCES ? -EIO : r,
+                         "cannot load the BPF program: %s", strerror(-r));
     }
-    *ret = tap;
+    *ret = bpf;
     return 0;
 }
 
-void kernel_cgroup_tap_close(struct cgroup_tap *tap)
+void kernel_cgroup_bpf_close(struct cgroup_bpf *bpf)
 {
-    if (!tap)
+    if (!bpf)
         return;
-    (void)bpf_link__destroy(tap->switch_link);
-    (void)bpf_link__destroy(tap->move_link);
-    bpf_object__close(tap->object);
-    epoch_map_release(&tap->tallies);
-    epoch_map_release(&tap->paths);
-    free(tap->cpus);
-    free(tap);
+    (void)bpf_link__destroy(bpf->switch_link);
+    (void)bpf_link__destroy(bpf->move_link);
+    bpf_object__close(bpf->object);
+    epoch_map_release(&bpf->tallies);
+    epoch_map_release(&bpf->paths);
+    free(bpf->n_fds);
+    free(bpf);
 }
 
 /* Gives -ENXIO for a CPU that is offline. */
-static int command(const struct cgroup_tap *tap, int cpu, uint64_t what)
+static int command(const struct cgroup_bpf *bpf, int cpu, uint64_t what)
 {
-    uint64_t arguments[] = { what, tap->epoch };
+    uint64_t arguments[] = { what, bpf->epoch };
     LIBBPF_OPTS(bpf_test_run_opts, options, .ctx_in = arguments, .ctx_size_in = sizeof(arguments),
                 .flags = BPF_F_TEST_RUN_ON_CPU, .cpu = (uint32_t)cpu);
 
-    return bpf_prog_test_run_opts(tap->flush_fd, &options);
+    return bpf_prog_test_run_opts(bpf->flush_fd, &options);
 }
 
 static uint32_t event_key(int cpu, size_t index)
 {
-    return (uint32_t)cpu * CGROUP_MAX_EVENTS + (uint32_t)index;
+    return (uint32_t)cpu * CGROUP_MAX_FDS + (uint32_t)index;
 }
 
-static int set_events(struct cgroup_tap *tap, int cpu, const struct cgroup_watch *watch)
+static int set_events(struct cgroup_bpf *bpf, int cpu, const struct cgroup_watch *watch)
 {
     struct cpu_state state = {
-        .root_id = tap->root_id,
-        .lane = watch->lane,
-        .anchored = watch->anchored,
-        .n_parts = (uint32_t)watch->n_parts,
+        .root_id = bpf->root_id,
+        .core_type = watch->core_type,
+        .n_tallied = (uint32_t)watch->n_tallied,
+        .n_groups = (uint32_t)watch->n_groups,
     };
     uint32_t first_event = 0;
 
-    for (size_t i = 0; i < watch->n_parts; i++) {
-        state.parts[i] = (struct cpu_part){ .first_event = first_event,
-                                            .n_events = (uint32_t)watch->parts[i].n_events,
-                                            .rotates = watch->parts[i].rotates };
-        first_event += state.parts[i].n_events;
+    for (size_t i = 0; i < watch->n_groups; i++) {
+        state.groups[i] = (struct cpu_group){ .first_event = first_event,
+                                              .n_events = (uint32_t)watch->groups[i].n_events,
+                                              .rotates = watch->groups[i].rotates };
+        first_event += state.groups[i].n_events;
     }
     for (size_t i = 0; i < watch->n_events; i++) {
         uint32_t key = event_key(cpu, i);
-        int r = bpf_map_update_elem(tap->events_fd, &key, &watch->events[i].fd, BPF_ANY);
+        int r = bpf_map_update_elem(bpf->events_fd, &key, &watch->events[i].fd, BPF_ANY);
         if (r < 0)
             return r;
-        state.weights[i] = watch->events[i].weight;
-        tap->cpus[cpu].fds[tap->cpus[cpu].n_fds++] = watch->events[i].fd;
+        state.indices[i] = watch->events[i].index;
+        bpf->n_fds[cpu]++;
     }
-    return bpf_map_update_elem(tap->cpus_fd, &cpu, &state, BPF_ANY);
+    return bpf_map_update_elem(bpf->cpus_fd, &cpu, &state, BPF_ANY);
 }
 
-int kernel_cgroup_watch(struct cgroup_tap *tap, int cpu, const struct cgroup_watch *watch)
+int kernel_cgroup_watch(struct cgroup_bpf *bpf, int cpu, const struct cgroup_watch *watch)
 {
-    if (cpu >= tap->n_cpus)
+    if (cpu >= bpf->n_cpus)
         return -ERANGE;
-    cpulist_add(&tap->watched, cpu);
+    cpulist_add(&bpf->watched, cpu);
 
-    int r = set_events(tap, cpu, watch);
+    int r = set_events(bpf, cpu, watch);
     if (r >= 0)
-        r = command(tap, cpu, COMMAND_START);
+        r = command(bpf, cpu, COMMAND_START);
     if (r < 0)
-        kernel_cgroup_unwatch(tap, cpu, false);
+        kernel_cgroup_unwatch(bpf, cpu);
     return r;
 }
 
-void kernel_cgroup_unwatch(struct cgroup_tap *tap, int cpu, bool closing)
+void kernel_cgroup_unwatch(struct cgroup_bpf *bpf, int cpu)
 {
     struct cpulist one = { 0 };
 
-    if (!cpulist_has(&tap->watched, cpu))
+    if (!cpulist_has(&bpf->watched, cpu))
         return;
     cpulist_add(&one, cpu);
-    cpulist_subtract(&tap->watched, &one);
-    if (command(tap, cpu, COMMAND_STOP) < 0)
-        (void)bpf_map_update_elem(tap->cpus_fd, &cpu, &(struct cpu_state){ 0 }, BPF_ANY);
-    for (size_t i = 0; i < tap->cpus[cpu].n_fds; i++) {
-        uint32_t key = event_key(cpu, i);
-        /* Each one, since a sibling that outlives its leader becomes a group of its own (perf_group_detach).
-         */
-        if (closing)
-            (void)ioctl(tap->cpus[cpu].fds[i], PERF_EVENT_IOC_DISABLE, 0);
-        (void)bpf_map_delete_elem(tap->events_fd, &key);
-    }
-    tap->cpus[cpu].n_fds = 0;
+    cpulist_subtract(&bpf->watched, &one);
+    if (command(bpf, cpu, COMMAND_STOP) < 0)
+        (void)bpf_map_update_elem(bpf->cpus_fd, &cpu, &(struct cpu_state){ 0 }, BPF_ANY);
+    while (bpf->n_fds[cpu] > 0)
+        (void)bpf_map_delete_elem(bpf->events_fd, &(uint32_t){ event_key(cpu, --bpf->n_fds[cpu]) });
 }
 
-void kernel_cgroup_flush(struct cgroup_tap *tap, int cpu)
+void kernel_cgroup_flush(struct cgroup_bpf *bpf, int cpu)
 {
-    if (cpulist_has(&tap->watched, cpu))
-        (void)command(tap, cpu, COMMAND_FLUSH);
+    if (cpulist_has(&bpf->watched, cpu))
+        (void)command(bpf, cpu, COMMAND_FLUSH);
 }
 
 static int compare_by_cgroup(const void *a, const void *b, void *keys)
@@ -291,22 +278,22 @@ static int epoch_map_take(struct epoch_map *map, uint32_t current_epoch)
     return r == -ENOENT ? 0 : r;
 }
 
-int kernel_cgroup_collect(struct cgroup_tap *tap,
+int kernel_cgroup_collect(struct cgroup_bpf *bpf,
                           void (*visit)(const struct cgroup_record *record, void *context), void *context,
                           uint64_t *ret_lost_ns)
 {
-    const struct epoch_map *tallies = &tap->tallies, *paths = &tap->paths;
-    struct host_state host = { .lost_ns = tap->lost_ns };
+    const struct epoch_map *tallies = &bpf->tallies, *paths = &bpf->paths;
+    struct host_state host = { .lost_ns = bpf->lost_ns };
     uint64_t unnamed_ns = 0;
 
-    tap->epoch++;
-    CPULIST_FOREACH(cpu, &tap->watched)
-        (void)command(tap, cpu, COMMAND_FLUSH);
+    bpf->epoch++;
+    CPULIST_FOREACH(cpu, &bpf->watched)
+        (void)command(bpf, cpu, COMMAND_FLUSH);
 
-    int r = epoch_map_take(&tap->tallies, tap->epoch);
+    int r = epoch_map_take(&bpf->tallies, bpf->epoch);
     if (r < 0 && tallies->n == 0)
         return r;
-    (void)epoch_map_take(&tap->paths, tap->epoch);
+    (void)epoch_map_take(&bpf->paths, bpf->epoch);
 
     for (uint32_t t = 0, p = 0; t < tallies->n; t++) {
         const struct tally_key *key = &tallies->keys[tallies->order[t]];
@@ -320,11 +307,11 @@ int kernel_cgroup_collect(struct cgroup_tap *tap,
         }
         const char *path = ((const struct cgroup_path *)paths->values)[paths->order[p]].text;
         if (*path)
-            visit(&(struct cgroup_record){ path, key->lane, tally }, context);
+            visit(&(struct cgroup_record){ path, key->core_type, tally }, context);
     }
 
-    (void)bpf_map_lookup_elem(tap->host_fd, &(uint32_t){ 0 }, &host);
-    *ret_lost_ns = host.lost_ns - tap->lost_ns + unnamed_ns;
-    tap->lost_ns = host.lost_ns;
+    (void)bpf_map_lookup_elem(bpf->host_fd, &(uint32_t){ 0 }, &host);
+    *ret_lost_ns = host.lost_ns - bpf->lost_ns + unnamed_ns;
+    bpf->lost_ns = host.lost_ns;
     return 0;
 }

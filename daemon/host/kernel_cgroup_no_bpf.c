@@ -1,33 +1,33 @@
-/* The tap in a build without BPF. None can be opened, so nothing calls the other functions. */
+/* A build without BPF. The program cannot be loaded, so nothing calls the other functions. */
 #include "pmustatd/host/kernel_cgroup.h"
 
 #define UNUSED __attribute__((unused))
 
-int kernel_cgroup_tap_open(UNUSED int root_fd, UNUSED size_t capacity, UNUSED size_t n_lanes,
-                           UNUSED struct cgroup_tap **ret, struct error *err)
+int kernel_cgroup_bpf_open(UNUSED int root_fd, UNUSED size_t capacity, UNUSED size_t n_core_types,
+                           UNUSED struct cgroup_bpf **ret, struct error *err)
 {
     return error_set(err, -ENOSYS, "this pmustatd was built without BPF");
 }
 
-void kernel_cgroup_tap_close(UNUSED struct cgroup_tap *tap)
+void kernel_cgroup_bpf_close(UNUSED struct cgroup_bpf *bpf)
 {
 }
 
-int kernel_cgroup_watch(UNUSED struct cgroup_tap *tap, UNUSED int cpu,
+int kernel_cgroup_watch(UNUSED struct cgroup_bpf *bpf, UNUSED int cpu,
                         UNUSED const struct cgroup_watch *watch)
 {
     return -ENOSYS;
 }
 
-void kernel_cgroup_unwatch(UNUSED struct cgroup_tap *tap, UNUSED int cpu, UNUSED bool closing)
+void kernel_cgroup_unwatch(UNUSED struct cgroup_bpf *bpf, UNUSED int cpu)
 {
 }
 
-void kernel_cgroup_flush(UNUSED struct cgroup_tap *tap, UNUSED int cpu)
+void kernel_cgroup_flush(UNUSED struct cgroup_bpf *bpf, UNUSED int cpu)
 {
 }
 
-int kernel_cgroup_collect(UNUSED struct cgroup_tap *tap,
+int kernel_cgroup_collect(UNUSED struct cgroup_bpf *bpf,
                           UNUSED void (*visit)(const struct cgroup_record *record, void *context),
                           UNUSED void *context, UNUSED uint64_t *ret_lost_ns)
 {

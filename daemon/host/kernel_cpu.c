@@ -1,4 +1,4 @@
-#include "pmustatd/host/kernel_cpu.h"
+#include "kernel_cpu.h"
 
 #if defined(__x86_64__)
 #include <cpuid.h>

@@ -5,9 +5,10 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "pmustatd/host/identity.h"
+#include "identity.h"
+#include "kernel_cpu.h"
+#include "pmustatd/base/hash.h"
 #include "pmustatd/host/kernel.h"
-#include "pmustatd/host/kernel_cpu.h"
 #include "pmustatd/host/topology.h"
 
 #define PMU_DIRECTORY "/sys/bus/event_source/devices"
@@ -117,12 +118,19 @@ static void drop_false_slots(struct pmu *pmu)
     pmu->n_aliases = n_kept;
 }
 
+static int add_to_id(const char *name, void *id)
+{
+    *(uint64_t *)id = hash_text(*(uint64_t *)id, name);
+    return 0;
+}
+
 static int add_pmu(const char *name, void *context)
 {
     struct discovery *discovery = context;
     struct machine *machine = discovery->machine;
     char text[SYSFS_TEXT_MAX];
 
+    (void)add_to_id(name, &machine->pmus_id);
     struct pmu *pmu = discovery->pmu = ARENA_APPEND(&machine->arena, machine->pmus, machine->n_pmus);
     if (!pmu)
         return -ENOMEM;
@@ -169,6 +177,56 @@ static void identify(struct discovery *discovery, const struct cpulist *online)
     }
 }
 
+size_t pmu_stem_length(const struct pmu *pmu)
+{
+    const char *underscore = strrchr(pmu->name, '_');
+
+    if (underscore && underscore[1] && underscore[1 + strspn(underscore + 1, "0123456789")] == '\0')
+        return (size_t)(underscore - pmu->name);
+    return strlen(pmu->name);
+}
+
+bool pmus_are_alike(const struct pmu *a, const struct pmu *b)
+{
+    size_t length = pmu_stem_length(a);
+
+    return a == b || (a->name[length] && pmu_stem_length(b) == length && b->name[length] &&
+                      strncmp(a->name, b->name, length) == 0);
+}
+
+enum pmu_scope pmu_scope(const struct pmu *pmu)
+{
+    return pmu->kind != PMU_SHARED ? SCOPE_CPU : pmu->serves_host ? SCOPE_HOST : SCOPE_SOCKET;
+}
+
+static bool is_within(struct cpulist part, const struct cpulist *whole)
+{
+    cpulist_subtract(&part, whole);
+    return cpulist_size(&part) == 0;
+}
+
+/* Most shared PMUs have a CPU of each socket in their cpumask. Some come as one PMU for each socket, and some
+ * exist once in a host. */
+static void find_scopes(struct discovery *discovery, const struct cpulist *online)
+{
+    struct machine *machine = discovery->machine;
+
+    FOREACH(pmu, machine->pmus, machine->n_pmus) {
+        struct cpulist socket;
+
+        if (pmu->kind == PMU_SHARED &&
+            succeeded(discovery, topology_socket_cpus(cpulist_next(&pmu->cpus, -1), &socket)) &&
+            is_within(pmu->cpus, &socket) && !is_within(*online, &socket))
+            pmu->only_socket = 1 + cpulist_next(&socket, -1);
+    }
+    FOREACH(pmu, machine->pmus, machine->n_pmus) {
+        pmu->serves_host = pmu->only_socket;
+        for (size_t i = 0; i < machine->n_pmus && pmu->serves_host; i++)
+            pmu->serves_host =
+                machine->pmus[i].only_socket == pmu->only_socket || !pmus_are_alike(pmu, &machine->pmus[i]);
+    }
+}
+
 int machine_discover(struct machine **ret, struct error *err)
 {
     CLEANUP(machine_freep) struct machine *machine = calloc(1, sizeof(*machine));
@@ -182,6 +240,7 @@ int machine_discover(struct machine **ret, struct error *err)
         return error_set(err, r, "cannot read the list of online CPUs: %s; is /sys mounted?", strerror(-r));
     (void)succeeded(&discovery, kernel_list_directory(PMU_DIRECTORY, add_pmu, &discovery));
     identify(&discovery, &online);
+    find_scopes(&discovery, &online);
     if (discovery.failure)
         return error_set(err, discovery.failure, "cannot read what /sys and /proc say of the CPU: %s",
                          strerror(-discovery.failure));
@@ -199,9 +258,19 @@ int machine_refresh(struct machine *machine, struct error *err)
     machine->smt_on = now->smt_on;
     for (size_t i = 0; i < machine->n_pmus; i++) {
         const struct pmu *pmu = machine_find_pmu(now, machine->pmus[i].name);
+
         machine->pmus[i].cpus = pmu ? pmu->cpus : (struct cpulist){ 0 };
+        machine->pmus[i].only_socket = pmu ? pmu->only_socket : 0;
+        machine->pmus[i].serves_host = pmu && pmu->serves_host;
     }
     return 0;
+}
+
+bool machine_pmus_changed(const struct machine *machine)
+{
+    uint64_t id = 0;
+
+    return kernel_list_directory(PMU_DIRECTORY, add_to_id, &id) == 0 && id != machine->pmus_id;
 }
 
 void machine_free(struct machine *machine)

@@ -37,7 +37,17 @@ int topology_isolated(struct cpulist *ret)
 {
     *ret = (struct cpulist){ 0 };
     int r = add_optional_cpulist(CPU_DIRECTORY "/isolated", ret);
-    return r < 0 ? r : add_optional_cpulist(CPU_DIRECTORY "/nohz_full", ret);
+    if (r == 0)
+        r = add_optional_cpulist(CPU_DIRECTORY "/nohz_full", ret);
+    return r < 0 ? r : add_optional_cpulist("/sys/fs/cgroup/cpuset.cpus.isolated", ret);
+}
+
+int topology_socket_cpus(int cpu, struct cpulist *ret)
+{
+    char path[128];
+
+    (void)snprintf(path, sizeof(path), CPU_DIRECTORY "/cpu%d/topology/core_siblings_list", cpu);
+    return read_cpulist(path, ret);
 }
 
 int topology_smt_on(bool *ret)
@@ -68,7 +78,7 @@ static int note_node(const char *name, void *numa)
     return 0;
 }
 
-int topology_place(int cpu, struct cpu_place *ret)
+static int read_place(int cpu, struct cpu_place *ret)
 {
     char path[64];
     struct cpu_place place = { .core = cpu };
@@ -79,5 +89,23 @@ int topology_place(int cpu, struct cpu_place *ret)
         (r = read_id(cpu, "thread_siblings_list", &place.core)) < 0)
         return r;
     *ret = place;
+    return 0;
+}
+
+int topology_read(struct arena *arena, struct topology *ret, struct error *err)
+{
+    size_t n_places = 0;
+
+    int r = topology_online(&ret->online);
+    if (r < 0 || (r = topology_isolated(&ret->isolated)) < 0)
+        return error_set(err, r, "cannot read the lists of online and isolated CPUs: %s", strerror(-r));
+    CPULIST_FOREACH(cpu, &ret->online)
+        n_places = (size_t)cpu + 1;
+    if (!(ret->places = ARENA_NEW(arena, struct cpu_place, n_places)))
+        return error_oom(err);
+    CPULIST_FOREACH(cpu, &ret->online) {
+        if ((r = read_place(cpu, &ret->places[cpu])) < 0)
+            return error_set(err, r, "cannot read the topology of CPU %d: %s", cpu, strerror(-r));
+    }
     return 0;
 }

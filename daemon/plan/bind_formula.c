@@ -1,128 +1,153 @@
-/* bind_formula.c: ties the names of one formula to counters. */
-#include "pmustatd/plan/binder.h"
+#include "bind_formula.h"
 
-static int look_up(const struct binder *binder, const char *name, struct event_source source,
-                   struct event *ret, struct error *err)
+#include "match.h"
+
+/* What the events of a formula span. */
+struct formula_extent {
+    bool has_cpus, has_sockets, has_host;
+    int only_socket; /* that of an event whose PMU serves just one; 0 if there is none */
+    bool spans_sockets;
+};
+
+static void extend(struct formula_extent *extent, const struct event *event)
 {
-    const struct named_event *named = source.group_names ? binder_find_named(binder, name) : NULL;
-    size_t counter = 0;
+    const enum pmu_scope scope = event->pmu ? pmu_scope(event->pmu) : SCOPE_CPU;
 
-    if (named) {
-        *ret = named->event;
-        return named->status < 0 ? error_set(err, named->status, "%s", named->problem) : 0;
-    }
-    int r = event_resolve(binder->binding->resolver, binder->core->type, name, ret, err);
-    if (r < 0 || !source.counted_only)
-        return r;
-    ret->attr.exclude = source.exclude;
-    if (!domain_find_counter(binder_domain_of(binder, ret), ret, &counter))
-        return error_set(err, -ENOENT, "'%s' is not counted", name);
-    return 0;
+    extent->has_cpus |= scope == SCOPE_CPU;
+    extent->has_sockets |= scope == SCOPE_SOCKET;
+    extent->has_host |= scope == SCOPE_HOST;
+    if (scope == SCOPE_CPU || event->all_boxes || !event->pmu->only_socket)
+        return;
+    extent->spans_sockets |= extent->only_socket && extent->only_socket != event->pmu->only_socket;
+    extent->only_socket = event->pmu->only_socket;
 }
 
-static bool can_do_without(const struct formula_name *name, int error)
+/* On its own, a PMU of the whole host goes by the socket of its cpumask, as its events' series do. */
+static struct scope *widest_scope(const struct binder *binder, struct formula_extent extent)
 {
-    return name->optional && error != -EINVAL && error != -ENOMEM;
+    if (extent.spans_sockets || (extent.has_host && (extent.has_cpus || extent.has_sockets)))
+        return binder->binding->host;
+    return extent.has_host || extent.has_sockets ? binder->binding->sockets : binder->cpus;
 }
 
-int binder_try_formula(const struct binder *binder, const struct config_metric *metric,
-                       struct event_source source, const struct formula_name **ret_missing, struct error *err)
+static int survey(const struct binder *binder, const struct formula *formula, struct naming naming,
+                  struct formula_extent *extent, const struct formula_name **ret_missing, struct error *err)
 {
-    const struct domain *domain = NULL;
-
-    for (size_t i = 0; i < formula_n_names(metric->formula); i++) {
-        const struct formula_name *name = formula_name(metric->formula, i);
-        struct event event;
+    for (size_t i = 0; i < formula_n_names(formula); i++) {
+        const struct formula_name *name = formula_name(formula, i);
+        struct event_sum sum;
 
         if (name->kind != FORMULA_EVENT)
             continue;
         *ret_missing = name;
-        int r = look_up(binder, name->text, source, &event, err);
-        if (r < 0 && can_do_without(name, r))
-            continue;
-        if (r < 0)
+        int r = look_up(binder, name->text, naming, &sum, err);
+        if (r < 0 && !can_do_without(name, r))
             return r;
-        if (domain && domain != binder_domain_of(binder, &event))
-            return error_set(err, -EINVAL,
-                             "'%s' mixes events of a CPU with events of a socket; make a metric of each, "
-                             "and combine them in Prometheus",
-                             metric->name.text);
-        domain = binder_domain_of(binder, &event);
+        for (size_t j = 0; r == 0 && j < sum.n; j++)
+            extend(extent, &sum.items[j].event);
     }
     return 0;
+}
+
+int binder_try_formula(const struct binder *binder, const struct config_metric *entry, struct naming naming,
+                       const struct formula_name **ret_missing, struct error *err)
+{
+    return survey(binder, entry->formula, naming, &(struct formula_extent){ 0 }, ret_missing, err);
 }
 
 struct draft {
-    const char *topic_name;
-    struct domain *domain;
-    struct counter_set counters;
-    bool needs_group; /* some event is in no group yet */
+    const char *metric_name;
+    struct naming naming;
+    struct scope *scope;
+    struct series *series;
+    struct counter_set of_cpus, of_sockets; /* the events, where they are opened */
+    bool needs_group;                       /* some event is in no group yet */
 };
 
-static int bind_input(struct binder *binder, const struct formula_name *name, struct event_source source,
-                      struct draft *draft, struct input *ret)
+static int bind_event(struct binder *binder, struct draft *draft, size_t input,
+                      const struct weighted_event *item)
 {
-    struct event event;
+    struct scope *home = binder_scope_of(binder, &item->event);
+    struct addend addend = { .weight = item->weight };
+    size_t counter = 0;
+
+    draft->needs_group |= binder_find_counter(binder, &item->event) == NO_COUNTER;
+    if (binder_add_counter(binder, &item->event, item->name, &counter) < 0 ||
+        binder_import(binder, draft->scope, home, counter, &addend.counter) < 0 ||
+        binder_add_addend(binder, draft->series, input, addend) < 0)
+        return -ENOMEM;
+    home->counters[counter].always |= item->event.always;
+    return counter_set_add(&binder->binding->arena,
+                           home == binder->cpus ? &draft->of_cpus : &draft->of_sockets, counter);
+}
+
+static int bind_input(struct binder *binder, struct draft *draft, size_t index)
+{
+    const struct formula_name *name = formula_name(draft->series->formula, index);
+    struct input *input = &draft->series->inputs[index];
+    struct event_sum sum;
 
     if (name->kind == FORMULA_SECONDS) {
-        ret->kind = INPUT_SECONDS;
+        input->kind = INPUT_SECONDS;
         return 0;
     }
     if (name->kind != FORMULA_EVENT) {
-        ret->constant = binder_constant(binder, name->kind);
+        input->constant = binder_constant(binder, name->kind);
         return 0;
     }
-    int r = look_up(binder, name->text, source, &event, binder->err);
+    int r = look_up(binder, name->text, draft->naming, &sum, binder->err);
     if (r < 0)
-        return can_do_without(name, r) ? binder_add_omission(binder, draft->topic_name, name->text) : r;
-
-    draft->domain = binder_domain_of(binder, &event);
-    draft->needs_group |= !domain_find_counter(draft->domain, &event, &ret->counter);
-    ret->kind = INPUT_COUNTER;
-    r = binder_add_counter(binder, &event, name->text, &ret->counter);
-    if (r < 0)
-        return r;
-    draft->domain->counters[ret->counter].always |= event.always;
-    return counter_set_add(&binder->binding->arena, &draft->counters, ret->counter);
+        return can_do_without(name, r) ? binder_add_omission(binder, draft->metric_name, name->text) : r;
+    for (size_t i = 0; i < sum.n && r == 0; i++)
+        r = bind_event(binder, draft, index, &sum.items[i]);
+    return r;
 }
 
-static int add_series(struct binder *binder, const struct draft *draft, struct topic *topic,
-                      const struct series *series)
+static int add_groups(struct binder *binder, const struct draft *draft, bool is_wide)
 {
-    for (size_t i = 0; i < draft->counters.n; i++) {
-        size_t counter = draft->counters.items[i];
-
-        if (counter_set_add(&binder->binding->arena, &topic->counters, counter) < 0 ||
-            (draft->needs_group && binder_add_to_group(binder, draft->domain, topic->name, counter) < 0))
+    for (size_t i = 0; draft->needs_group && i < draft->of_cpus.n; i++) {
+        if (binder_add_to_group(binder, binder->cpus, draft->metric_name, draft->of_cpus.items[i]) < 0)
             return -ENOMEM;
     }
-    struct wish wish = { formula_is_weighted_sum(series->formula) ? WISH_SUM : WISH_FORMULA,
-                         draft->counters };
-    if (binder_add_wish(binder, draft->domain, wish) < 0)
-        return -ENOMEM;
-    return binder_add_series(binder, draft->domain, topic, series);
+    for (size_t i = 0; draft->needs_group && i < draft->of_sockets.n; i++) {
+        if (binder_add_to_group(binder, binder->binding->sockets, draft->metric_name,
+                                draft->of_sockets.items[i]) < 0)
+            return -ENOMEM;
+    }
+    const bool is_sum = is_wide || formula_is_weighted_sum(draft->series->formula);
+    return binder_add_hint(binder, (struct packing_hint){ is_sum ? HINT_SUM : HINT_FORMULA, draft->of_cpus });
 }
 
-int bind_formula(struct binder *binder, const struct config_metric *metric, struct event_source source,
-                 enum topic_kind kind, const char *topic_name)
+int bind_formula(struct binder *binder, const struct config_metric *entry, struct naming naming,
+                 enum metric_origin origin, const char *metric_name)
 {
-    size_t n_inputs = formula_n_names(metric->formula);
-    struct input *inputs = ARENA_NEW(&binder->binding->arena, struct input, n_inputs);
-    struct series series = { metric->family, metric->labels, metric->formula, inputs, n_inputs, 0 };
-    struct draft draft = { .topic_name = topic_name,
-                           .domain = binder->core,
-                           .needs_group = kind == TOPIC_PRESET && !source.counted_only };
+    const size_t n_inputs = formula_n_names(entry->formula);
+    struct series fresh = { entry->family, entry->labels, entry->formula,
+                            ARENA_NEW(&binder->binding->arena, struct input, n_inputs),
+                            .n_inputs = n_inputs };
+    struct draft draft = { metric_name, naming, .series = &fresh,
+                           .needs_group = origin == FROM_PRESET && !naming.counted_only };
+    const struct formula_name *missing = NULL;
+    struct formula_extent extent = { 0 };
 
-    if (!inputs)
+    int r = survey(binder, entry->formula, naming, &extent, &missing, binder->err);
+    if (r < 0)
+        return r;
+    draft.scope = widest_scope(binder, extent);
+    struct metric *metric = binder_metric(binder, draft.scope, origin, metric_name);
+    if (!metric || !fresh.inputs)
         return error_oom(binder->err);
-    for (size_t i = 0; i < n_inputs; i++) {
-        int r = bind_input(binder, formula_name(metric->formula, i), source, &draft, &inputs[i]);
-        if (r < 0)
-            return r == -ENOMEM ? error_oom(binder->err) : r;
-    }
-    struct topic *topic = binder_topic(binder, draft.domain, kind, topic_name);
-    if (!topic || add_series(binder, &draft, topic, &series) < 0)
-        return error_oom(binder->err);
-    topic->exclude = source.exclude;
-    return 0;
+    metric->exclude = naming.exclude;
+
+    /* On a hybrid, a socket's series sums the events of every core type, so each adds its own to it. */
+    const bool is_wide = extent.has_cpus && draft.scope != binder->cpus;
+    struct series *earlier = is_wide ? metric_find_series(metric, &fresh) : NULL;
+    if (earlier && earlier->formula == entry->formula)
+        draft.series = earlier;
+    draft.series->n_core_types += is_wide;
+    for (size_t i = 0; i < n_inputs && r == 0; i++)
+        r = bind_input(binder, &draft, i);
+    if (r == 0 && (r = add_groups(binder, &draft, is_wide)) == 0)
+        r = binder_add_series(binder, draft.scope, metric, draft.series);
+    return r == -ENOMEM ? error_oom(binder->err) : r;
 }

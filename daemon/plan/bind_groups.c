@@ -1,20 +1,14 @@
-/* bind_groups.c: the events of `groups:`, each of which becomes a series of pmu_events_total. */
+#include "bind_groups.h"
+
 #include <string.h>
 
-#include "pmustatd/plan/binder.h"
+#include "match.h"
 
-const struct metric_family events_family = {
+static const struct metric_family events_family = {
     .name = "pmu_events_total",
     .help = "Occurrences of an event. Estimated for the time in which it was not on a counter.",
     .type = METRIC_COUNTER,
 };
-
-enum reason reason_from_resolve_error(int error)
-{
-    if (error == -ENODEV)
-        return REASON_NO_PMU;
-    return error == -EACCES ? REASON_NOT_PERMITTED : REASON_UNSUPPORTED_EVENT;
-}
 
 static const struct named_event *find_by_name(const struct binder *binder, const char *name)
 {
@@ -52,7 +46,7 @@ static int resolve_entry(struct binder *binder, const struct config_event *entry
     struct error problem = { "" };
 
     *ret = (struct named_event){ .spec = entry->spec.text };
-    int r = event_resolve(binder->binding->resolver, binder->core->type, ret->spec, &ret->event, &problem);
+    int r = event_resolve(binder->binding->resolver, binder->cpus->type, ret->spec, &ret->event, &problem);
     if (r < 0 && r != -ENOENT && r != -ENODEV && r != -EACCES)
         return error_at(binder->err, r, entry->spec.where, "%s", problem.message);
     ret->status = r;
@@ -77,42 +71,40 @@ static int resolve_entry(struct binder *binder, const struct config_event *entry
     return 0;
 }
 
-static int add_event_topic(struct binder *binder, struct domain *domain, const char *name, size_t counter)
+static int add_event_series(struct binder *binder, struct scope *scope, const char *name, size_t counter)
 {
-    struct arena *arena = &binder->binding->arena;
-    struct topic *topic = binder_topic(binder, domain, TOPIC_EVENT, name);
-    struct input *input = ARENA_NEW(arena, struct input, 1);
-    struct series series = { .family = &events_family, .inputs = input, .n_inputs = 1 };
+    struct metric *metric = binder_metric(binder, scope, FROM_EVENT, name);
+    struct series series = { &events_family, .inputs = ARENA_NEW(&binder->binding->arena, struct input, 1),
+                             .n_inputs = 1 };
 
-    if (!topic || !input || counter_set_add(arena, &topic->counters, counter) < 0)
+    if (!metric || !series.inputs || binder_add_addend(binder, &series, 0, (struct addend){ counter, 1 }) < 0)
         return -ENOMEM;
-    *input = (struct input){ .kind = INPUT_COUNTER, .counter = counter };
     labels_add(&series.labels, "event", name);
-    return binder_add_series(binder, domain, topic, &series);
+    return binder_add_series(binder, scope, metric, &series);
 }
 
 static int add_event(struct binder *binder, const struct config_group *group, const struct named_event *named,
-                     struct wish *wish)
+                     struct packing_hint *hint)
 {
-    struct domain *domain = binder_domain_of(binder, &named->event);
+    struct scope *scope = binder_scope_of(binder, &named->event);
     size_t index = 0;
 
     if (binder_add_counter(binder, &named->event, named->name, &index) < 0)
         return -ENOMEM;
-    struct counter *counter = &domain->counters[index];
+    struct counter *counter = &scope->counters[index];
     counter->always |= group->always || named->event.always;
     if (group->weight > counter->weight)
         counter->weight = group->weight;
-    if (counter_is_core(counter) && counter_set_add(&binder->binding->arena, &wish->counters, index) < 0)
+    if (counter_is_core(counter) && counter_set_add(&binder->binding->arena, &hint->counters, index) < 0)
         return -ENOMEM;
-    if (binder_add_to_group(binder, domain, group->name.text, index) < 0)
+    if (binder_add_to_group(binder, scope, group->name.text, index) < 0)
         return -ENOMEM;
-    return add_event_topic(binder, domain, named->name, index);
+    return add_event_series(binder, scope, named->name, index);
 }
 
 static int bind_group(struct binder *binder, const struct config_group *group)
 {
-    struct wish wish = { .kind = WISH_GROUP };
+    struct packing_hint hint = { .kind = HINT_GROUP };
 
     for (size_t i = 0; i < group->n_events; i++) {
         struct named_event named;
@@ -121,14 +113,14 @@ static int bind_group(struct binder *binder, const struct config_group *group)
         if (r < 0)
             return r;
         if (named.status < 0)
-            r = binder_refuse(binder, TOPIC_EVENT, named.name, reason_from_resolve_error(named.status),
+            r = binder_refuse(binder, FROM_EVENT, named.name, reason_from_resolve_error(named.status),
                               named.problem);
         else
-            r = add_event(binder, group, &named, &wish);
+            r = add_event(binder, group, &named, &hint);
         if (r < 0)
             return error_oom(binder->err);
     }
-    return binder_add_wish(binder, binder->core, wish) < 0 ? error_oom(binder->err) : 0;
+    return binder_add_hint(binder, hint) < 0 ? error_oom(binder->err) : 0;
 }
 
 /* One file serves a mixed fleet, so a slip must show on the host where the file is checked. */
@@ -152,7 +144,7 @@ int bind_groups(struct binder *binder, const struct config_rules *rules, bool fr
     for (size_t i = 0; i < rules->n_groups && r == 0; i++) {
         const struct config_group *group = &rules->groups[i];
 
-        if (binder_in_scope(binder, &group->scope))
+        if (binder_matches(binder, &group->scope))
             r = bind_group(binder, group);
         else if (!from_preset)
             r = check_spelling(binder, group);

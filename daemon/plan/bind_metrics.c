@@ -1,10 +1,13 @@
-/* bind_metrics.c: the user's `metrics:`. The entries of one name stand or fall together. */
+#include "bind_metrics.h"
+
 #include <string.h>
 
+#include "bind_formula.h"
+#include "bind_groups.h"
+#include "match.h"
 #include "pmustatd/base/suggest.h"
-#include "pmustatd/plan/binder.h"
 
-static const struct event_source user_source = { .group_names = true };
+static const struct naming user_naming = { .is_users = true };
 
 /* Whether a group gives this name on any CPU. */
 static bool is_given_name(const struct binder *binder, const char *name)
@@ -49,7 +52,7 @@ static int check_spelling(const struct binder *binder, const struct config_metri
         const struct formula_name *name = formula_name(metric->formula, i);
         struct event event;
 
-        if (name->kind != FORMULA_EVENT || binder_find_named(binder, name->text))
+        if (name->kind != FORMULA_EVENT || binder_find_named(binder, name->text) || is_preset_sum(name->text))
             continue;
         int r = binder_check_spelling(binder, &metric->scope, name->text, &event, binder->err);
         if (r == -ENOMEM || (r < 0 && !is_given_name(binder, name->text)))
@@ -70,14 +73,14 @@ static int examine(const struct binder *binder, const struct config_metric *metr
         struct event event;
 
         if (name->kind != FORMULA_EVENT || binder_find_named(binder, name->text) ||
-            event_resolve(binder->binding->resolver, binder->core->type, name->text, &event, detail) !=
+            event_resolve(binder->binding->resolver, binder->cpus->type, name->text, &event, detail) !=
                 -EINVAL ||
             !is_given_name(binder, name->text))
             continue;
         *reason = REASON_UNSUPPORTED_CPU;
         return error_set(detail, 0, "'%s' is in a group for other CPUs", name->text);
     }
-    int r = binder_try_formula(binder, metric, user_source, &missing, detail);
+    int r = binder_try_formula(binder, metric, user_naming, &missing, detail);
     if (r == -EINVAL || r == -ENOMEM)
         return error_at(binder->err, r, missing->where, "%s", detail->message);
     if (r < 0)
@@ -95,7 +98,7 @@ static int bind_family(struct binder *binder, const struct config_metric *first,
 
     for (const struct config_metric *metric = first; metric < end && reason == REASON_OK && r == 0;
          metric++) {
-        if (metric->family == first->family && binder_in_scope(binder, &metric->scope)) {
+        if (metric->family == first->family && binder_matches(binder, &metric->scope)) {
             applies = true;
             r = examine(binder, metric, &reason, &detail);
         }
@@ -103,13 +106,13 @@ static int bind_family(struct binder *binder, const struct config_metric *first,
     if (r < 0)
         return r;
     if (!applies)
-        return binder_refuse(binder, TOPIC_METRIC, first->name.text, REASON_UNSUPPORTED_CPU,
+        return binder_refuse(binder, FROM_USER, first->name.text, REASON_UNSUPPORTED_CPU,
                              "its 'match' or 'when' leaves this CPU out");
     if (reason != REASON_OK)
-        return binder_refuse(binder, TOPIC_METRIC, first->name.text, reason, detail.message);
+        return binder_refuse(binder, FROM_USER, first->name.text, reason, detail.message);
     for (const struct config_metric *metric = first; metric < end && r == 0; metric++) {
-        if (metric->family == first->family && binder_in_scope(binder, &metric->scope))
-            r = bind_formula(binder, metric, user_source, TOPIC_METRIC, first->name.text);
+        if (metric->family == first->family && binder_matches(binder, &metric->scope))
+            r = bind_formula(binder, metric, user_naming, FROM_USER, first->name.text);
     }
     return r;
 }

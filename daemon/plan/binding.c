@@ -1,43 +1,21 @@
-#include <math.h>
+#include "pmustatd/plan/binding.h"
+
 #include <string.h>
 
-#include "pmustatd/plan/binder.h"
-
-bool counter_is_core(const struct counter *counter)
-{
-    return counter->event.pmu && counter->event.pmu->kind == PMU_CORE;
-}
-
-const char *domain_label(const struct domain *domain)
-{
-    return domain->type ? domain->type->label : NULL;
-}
-
-bool series_eval(const struct series *series, const double *counts, double seconds, double *ret)
-{
-    double values[FORMULA_MAX_NAMES];
-
-    if (!series->formula) {
-        *ret = counts[series->inputs[0].counter];
-        return isfinite(*ret);
-    }
-    for (size_t i = 0; i < series->n_inputs; i++) {
-        const struct input *input = &series->inputs[i];
-
-        values[i] = input->kind == INPUT_COUNTER   ? counts[input->counter]
-                    : input->kind == INPUT_SECONDS ? seconds
-                                                   : input->constant;
-    }
-    return formula_eval(series->formula, values, ret);
-}
+#include "bind_cgroups.h"
+#include "bind_groups.h"
+#include "bind_metrics.h"
+#include "bind_presets.h"
 
 /* A pair that is counted anyway serves, at whatever privilege level, and saves two counters. */
-static bool adopt_anchors(struct domain *domain, struct event cycles, struct event instructions)
+static bool adopt_anchors(const struct binder *binder, struct event cycles, struct event instructions)
 {
+    struct scope *scope = binder->cpus;
+
     for (uint32_t exclude = 0; exclude < 32; exclude++) {
         cycles.attr.exclude = instructions.attr.exclude = exclude;
-        if (domain_find_counter(domain, &cycles, &domain->cycles) &&
-            domain_find_counter(domain, &instructions, &domain->instructions))
+        if ((scope->cycles = binder_find_counter(binder, &cycles)) != NO_COUNTER &&
+            (scope->instructions = binder_find_counter(binder, &instructions)) != NO_COUNTER)
             return true;
     }
     return false;
@@ -46,27 +24,27 @@ static bool adopt_anchors(struct domain *domain, struct event cycles, struct eve
 static int bind_anchors(struct binder *binder)
 {
     const struct resolver *resolver = binder->binding->resolver;
-    struct domain *domain = binder->core;
+    struct scope *scope = binder->cpus;
     struct event cycles, instructions;
     bool needed = false;
 
-    for (size_t i = 0; i < domain->n_counters; i++)
-        needed |= counter_is_core(&domain->counters[i]);
+    for (size_t i = 0; i < scope->n_counters; i++)
+        needed |= counter_is_core(&scope->counters[i]);
     if (!needed)
         return 0;
-    int r = event_resolve(resolver, domain->type, "cycles", &cycles, binder->err);
+    int r = event_resolve(resolver, scope->type, "cycles", &cycles, binder->err);
     if (r == 0)
-        r = event_resolve(resolver, domain->type, "instructions", &instructions, binder->err);
+        r = event_resolve(resolver, scope->type, "instructions", &instructions, binder->err);
     if (r < 0)
         return r == -ENOMEM ? r : 0;
 
-    domain->anchored = true;
-    if (adopt_anchors(domain, cycles, instructions))
+    scope->anchored = true;
+    if (adopt_anchors(binder, cycles, instructions))
         return 0;
-    if (binder_add_counter(binder, &cycles, "cycles", &domain->cycles) < 0 ||
-        binder_add_counter(binder, &instructions, "instructions", &domain->instructions) < 0 ||
-        binder_add_to_group(binder, domain, "ipc", domain->cycles) < 0 ||
-        binder_add_to_group(binder, domain, "ipc", domain->instructions) < 0)
+    if (binder_add_counter(binder, &cycles, "cycles", &scope->cycles) < 0 ||
+        binder_add_counter(binder, &instructions, "instructions", &scope->instructions) < 0 ||
+        binder_add_to_group(binder, scope, "ipc", scope->cycles) < 0 ||
+        binder_add_to_group(binder, scope, "ipc", scope->instructions) < 0)
         return error_oom(binder->err);
     return 0;
 }
@@ -85,23 +63,23 @@ static int bind_core_type(struct binder *binder)
     return r == 0 ? bind_automatic_presets(binder) : r;
 }
 
-static bool has_group(const struct domain *domain, const char *name)
+static bool has_group(const struct scope *scope, const char *name)
 {
-    for (size_t i = 0; i < domain->n_groups; i++) {
-        if (strcmp(domain->groups[i].name, name) == 0)
+    for (size_t i = 0; i < scope->n_groups; i++) {
+        if (strcmp(scope->groups[i].name, name) == 0)
             return true;
     }
     return false;
 }
 
 /* With `aggregate: socket`, the two halves of a mixed group would otherwise be the same series. */
-static int rename_mixed_groups(struct binding *binding, struct domain *sockets)
+static int rename_mixed_groups(struct binding *binding, struct scope *sockets)
 {
     for (size_t i = 0; i < sockets->n_groups; i++) {
         struct named_group *group = &sockets->groups[i];
 
-        for (const struct domain *domain = binding->domains; domain < sockets; domain++) {
-            if (has_group(domain, group->name) &&
+        for (const struct scope *scope = binding->scopes; scope < sockets; scope++) {
+            if (has_group(scope, group->name) &&
                 !(group->name = arena_printf(&binding->arena, "%s/uncore", group->name)))
                 return -ENOMEM;
         }
@@ -109,32 +87,62 @@ static int rename_mixed_groups(struct binding *binding, struct domain *sockets)
     return 0;
 }
 
+/* A sum over a socket that lacks one core type would be a wrong number. */
+static void refuse_if_short(const struct binding *binding, struct metric *metric)
+{
+    bool is_short = false;
+
+    FOREACH(series, metric->series, metric->n_series)
+        is_short |= series->n_core_types > 0 && series->n_core_types < binding->n_core_types;
+    if (!is_short)
+        return;
+    metric->reason = REASON_UNSUPPORTED_CPU;
+    metric->detail = "it takes every core type, and one cannot count it";
+    metric->n_series = metric->counters.n = 0;
+}
+
+static int bind_scopes(struct binding *binding, const struct config *config, struct error *err)
+{
+    binding->sockets->width = SCOPE_SOCKET;
+    binding->host->width = SCOPE_HOST;
+    for (size_t i = 0; i < binding->n_core_types; i++) {
+        binding->scopes[i].type = resolver_core_type(binding->resolver, i);
+        int r = bind_core_type(&(struct binder){ binding, config, &binding->scopes[i], .err = err });
+        if (r < 0)
+            return r;
+    }
+    for (size_t i = 0; binding->cgroups && i < binding->n_core_types; i++) {
+        if (bind_cgroups(&(struct binder){ binding, config, &binding->scopes[i], .err = err },
+                         &binding->cgroups[i]) < 0)
+            return error_oom(err);
+    }
+    for (struct scope *scope = binding->sockets; scope <= binding->host; scope++) {
+        FOREACH(metric, scope->metrics, scope->n_metrics)
+            refuse_if_short(binding, metric);
+    }
+    return rename_mixed_groups(binding, binding->sockets) < 0 ? error_oom(err) : 0;
+}
+
 int binding_new(const struct config *config, const struct resolver *resolver, struct binding **ret,
                 struct error *err)
 {
     CLEANUP(binding_freep) struct binding *binding = calloc(1, sizeof(*binding));
-    size_t n_types = resolver_n_core_types(resolver);
+    const size_t n_types = resolver_n_core_types(resolver);
+    const size_t n_scopes = n_types + 2 + (config->cgroups.enabled ? n_types : 0);
 
-    if (!binding || !(binding->domains = ARENA_NEW(&binding->arena, struct domain, n_types + 1)))
+    if (!binding || !(binding->scopes = ARENA_NEW(&binding->arena, struct scope, n_scopes)))
         return error_oom(err);
     binding->resolver = resolver;
-    binding->n_domains = n_types + 1;
+    binding->n_scopes = n_scopes;
+    binding->n_core_types = n_types;
+    binding->sockets = &binding->scopes[n_types];
+    binding->host = binding->sockets + 1;
+    binding->cgroups = config->cgroups.enabled ? binding->host + 1 : NULL;
 
-    struct domain *sockets = &binding->domains[n_types];
-    for (size_t i = 0; i < n_types; i++) {
-        struct binder binder = {
-            .binding = binding, .config = config, .core = &binding->domains[i], .sockets = sockets, .err = err
-        };
-
-        binder.core->type = resolver_core_type(resolver, i);
-        int r = bind_core_type(&binder);
-        if (r < 0)
-            return r;
-    }
-    if (rename_mixed_groups(binding, sockets) < 0)
-        return error_oom(err);
-    *ret = TAKE_PTR(binding);
-    return 0;
+    int r = bind_scopes(binding, config, err);
+    if (r == 0)
+        *ret = TAKE_PTR(binding);
+    return r;
 }
 
 void binding_free(struct binding *binding)

@@ -1,13 +1,14 @@
-/* packing.c: layout_plan(). Packs core events into as few turns as trials show to be possible.
+/* packing.c: plan_make(). Packs core events into as few turns as trials show to be possible.
  *
  * 1. Each event is tried alone. Slots and its top-down metric events are one unit throughout.
  * 2. The anchors stay on. So do slots and what the user wants always on, as long as the rest has room.
- * 3. Units are joined into clusters as the wishes ask, as far as they fit beside what stays on.
+ * 3. Units are joined into clusters as the hints ask, as far as they fit beside what stays on.
  * 4. Clusters of one weight are packed into turns, the largest first.
  * 5. A cluster that fits beside every turn stays on too. */
-#include <string.h>
+#include <assert.h>
 
-#include "pmustatd/plan/layout.h"
+#include "pmustatd/event/cpus.h"
+#include "pmustatd/plan/plan.h"
 
 /* A turn that has refused this many clusters is taken to be full, which keeps the trials linear. */
 enum { MAX_REFUSALS = 16 };
@@ -29,18 +30,22 @@ struct arrangement {
 
 struct packer {
     struct arena arena;
-    const struct domain *domain;
-    struct trial trial;
+    const struct scope *scope;
+    fit_question ask;
+    void *context;
+    bool must_wait; /* an answer was not known, so the rest of the work is void */
+    struct batch blocked;
     enum reason *reasons; /* for each counter */
 };
 
-static bool batch_append(struct batch *batch, const struct batch *more)
+static enum reason try_batch(struct packer *packer, const struct batch *batch)
 {
-    if (batch->n + more->n > TRIAL_MAX_EVENTS)
-        return false;
-    memcpy(&batch->items[batch->n], more->items, more->n * sizeof(*more->items));
-    batch->n += more->n;
-    return true;
+    const enum reason answer = packer->must_wait ? REASON_STARTING : packer->ask(batch, packer->context);
+
+    packer->must_wait = answer == REASON_STARTING;
+    if (answer == REASON_NOT_SCHEDULED && (packer->blocked.n == 0 || batch->n < packer->blocked.n))
+        packer->blocked = *batch;
+    return answer;
 }
 
 static bool batch_has(const struct batch *batch, size_t counter)
@@ -69,58 +74,57 @@ static bool fit_together(struct packer *packer, const struct batch *a, const str
 {
     struct batch all = *a;
 
-    return batch_append(&all, b) && (!c || batch_append(&all, c)) &&
-           trial_run(&packer->trial, &all) == REASON_OK;
+    return batch_append(&all, b) && (!c || batch_append(&all, c)) && try_batch(packer, &all) == REASON_OK;
 }
 
 static bool is_placeable(const struct packer *packer, size_t counter)
 {
-    return counter_is_core(&packer->domain->counters[counter]) && packer->reasons[counter] == REASON_OK;
+    return counter_is_core(&packer->scope->counters[counter]) && packer->reasons[counter] == REASON_OK;
 }
 
 static bool everything_fits(struct packer *packer)
 {
     struct batch all = { 0 };
 
-    for (size_t i = 0; i < packer->domain->n_counters; i++) {
+    for (size_t i = 0; i < packer->scope->n_counters; i++) {
         if (is_placeable(packer, i) && !batch_append(&all, &(struct batch){ 1, { i } }))
             return false;
     }
-    return all.n == 0 || trial_run(&packer->trial, &all) == REASON_OK;
+    return all.n == 0 || try_batch(packer, &all) == REASON_OK;
 }
 
 static void try_each_alone(struct packer *packer)
 {
-    for (size_t i = 0; i < packer->domain->n_counters; i++) {
-        const struct counter *counter = &packer->domain->counters[i];
+    for (size_t i = 0; i < packer->scope->n_counters; i++) {
+        const struct counter *counter = &packer->scope->counters[i];
         struct batch alone = { counter->leader == i ? 1 : 2, { counter->leader, i } };
 
         if (counter_is_core(counter))
-            packer->reasons[i] = trial_run(&packer->trial, &alone);
+            packer->reasons[i] = try_batch(packer, &alone);
     }
 }
 
 static int make_units(struct packer *packer, struct arrangement *plan)
 {
-    const struct domain *domain = packer->domain;
+    const struct scope *scope = packer->scope;
 
     *plan = (struct arrangement){
-        .clusters = ARENA_NEW(&packer->arena, struct cluster, domain->n_counters),
-        .cluster_of = ARENA_NEW(&packer->arena, size_t, domain->n_counters),
-        .turns = ARENA_NEW(&packer->arena, struct cluster, domain->n_counters),
+        .clusters = ARENA_NEW(&packer->arena, struct cluster, scope->n_counters),
+        .cluster_of = ARENA_NEW(&packer->arena, size_t, scope->n_counters),
+        .turns = ARENA_NEW(&packer->arena, struct cluster, scope->n_counters),
     };
     if (!plan->clusters || !plan->cluster_of || !plan->turns)
         return -ENOMEM;
-    for (size_t i = 0; i < domain->n_counters; i++) {
-        struct cluster *unit = &plan->clusters[domain->counters[i].leader];
+    for (size_t i = 0; i < scope->n_counters; i++) {
+        struct cluster *unit = &plan->clusters[scope->counters[i].leader];
 
-        plan->cluster_of[i] = domain->counters[i].leader;
+        plan->cluster_of[i] = scope->counters[i].leader;
         if (!is_placeable(packer, i))
             continue;
         if (!batch_append(&unit->batch, &(struct batch){ 1, { i } }))
             packer->reasons[i] = REASON_UNSUPPORTED_EVENT;
-        if (domain->counters[i].weight > unit->weight)
-            unit->weight = domain->counters[i].weight;
+        if (scope->counters[i].weight > unit->weight)
+            unit->weight = scope->counters[i].weight;
     }
     return 0;
 }
@@ -133,10 +137,10 @@ static void keep_on(struct arrangement *plan, struct cluster *cluster)
 
 static void keep_anchors_on(struct packer *packer, struct arrangement *plan)
 {
-    if (!packer->domain->anchored)
+    if (!packer->scope->anchored)
         return;
-    struct cluster *cycles = &plan->clusters[packer->domain->cycles];
-    struct cluster *instructions = &plan->clusters[packer->domain->instructions];
+    struct cluster *cycles = &plan->clusters[packer->scope->cycles];
+    struct cluster *instructions = &plan->clusters[packer->scope->instructions];
     if (cycles->batch.n && instructions->batch.n &&
         fit_together(packer, &cycles->batch, &instructions->batch, NULL)) {
         keep_on(plan, cycles);
@@ -147,22 +151,21 @@ static void keep_anchors_on(struct packer *packer, struct arrangement *plan)
 /* Sends the unit that was kept on last back to the rotation. */
 static void give_up_last(const struct packer *packer, struct arrangement *plan)
 {
-    size_t leader = packer->domain->counters[plan->always.items[plan->always.n - 1]].leader;
+    size_t leader = packer->scope->counters[plan->always.items[plan->always.n - 1]].leader;
     struct batch *unit = &plan->clusters[leader].batch;
 
-    while (plan->always.n &&
-           packer->domain->counters[plan->always.items[plan->always.n - 1]].leader == leader)
+    while (plan->always.n && packer->scope->counters[plan->always.items[plan->always.n - 1]].leader == leader)
         unit->items[unit->n++] = plan->always.items[--plan->always.n];
 }
 
 static void choose_always(struct packer *packer, struct arrangement *plan)
 {
-    const struct domain *domain = packer->domain;
+    const struct scope *scope = packer->scope;
 
     keep_anchors_on(packer, plan);
     const struct batch anchors = plan->always;
-    for (size_t i = 0; i < domain->n_counters; i++) {
-        const struct counter *counter = &domain->counters[i];
+    for (size_t i = 0; i < scope->n_counters; i++) {
+        const struct counter *counter = &scope->counters[i];
         struct cluster *unit = &plan->clusters[counter->leader];
 
         /* Slots has a counter of its own, so it costs the others nothing. */
@@ -170,7 +173,7 @@ static void choose_always(struct packer *packer, struct arrangement *plan)
             fit_together(packer, &plan->always, &unit->batch, NULL))
             keep_on(plan, unit);
     }
-    for (size_t i = 0; i < domain->n_counters && plan->always.n > anchors.n; i++) {
+    for (size_t i = 0; i < scope->n_counters && plan->always.n > anchors.n; i++) {
         const struct batch *unit = &plan->clusters[i].batch;
 
         if (unit->n == 0 || fit_together(packer, &plan->always, unit, NULL) ||
@@ -182,13 +185,13 @@ static void choose_always(struct packer *packer, struct arrangement *plan)
     }
 }
 
-/* Joins what fits, in order. Where the wish is too large, each further part starts a cluster of its own. */
-static void grant_wish(struct packer *packer, struct arrangement *plan, const struct wish *wish)
+/* Joins what fits, in order. Where the hint is too large, each further part starts a cluster of its own. */
+static void follow_hint(struct packer *packer, struct arrangement *plan, const struct packing_hint *hint)
 {
     struct cluster *growing = NULL;
 
-    for (size_t i = 0; i < wish->counters.n; i++) {
-        struct cluster *next = &plan->clusters[plan->cluster_of[wish->counters.items[i]]];
+    for (size_t i = 0; i < hint->counters.n; i++) {
+        struct cluster *next = &plan->clusters[plan->cluster_of[hint->counters.items[i]]];
 
         if (next->batch.n == 0 || next == growing)
             continue;
@@ -234,26 +237,26 @@ static void promote(struct packer *packer, struct arrangement *plan, struct clus
     keep_on(plan, cluster);
 }
 
-static int arrange(struct packer *packer, enum wish_kind weakest, struct arrangement *plan)
+static int arrange(struct packer *packer, enum hint_kind weakest, struct arrangement *plan)
 {
-    const struct domain *domain = packer->domain;
+    const struct scope *scope = packer->scope;
 
     if (make_units(packer, plan) < 0)
         return -ENOMEM;
     choose_always(packer, plan);
-    for (enum wish_kind kind = WISH_FORMULA; kind <= weakest; kind++) {
-        for (size_t i = 0; i < domain->n_wishes; i++) {
-            if (domain->wishes[i].kind == kind)
-                grant_wish(packer, plan, &domain->wishes[i]);
+    for (enum hint_kind kind = HINT_FORMULA; kind <= weakest; kind++) {
+        for (size_t i = 0; i < scope->n_hints; i++) {
+            if (scope->hints[i].kind == kind)
+                follow_hint(packer, plan, &scope->hints[i]);
         }
     }
-    for (size_t size = TRIAL_MAX_EVENTS; size > 0; size--) {
-        for (size_t i = 0; i < domain->n_counters; i++) {
+    for (size_t size = BATCH_MAX_EVENTS; size > 0; size--) {
+        for (size_t i = 0; i < scope->n_counters && !packer->must_wait; i++) {
             if (plan->clusters[i].batch.n == size)
                 pack_cluster(packer, plan, &plan->clusters[i]);
         }
     }
-    for (size_t i = 0; i < domain->n_counters; i++) {
+    for (size_t i = 0; i < scope->n_counters; i++) {
         if (plan->clusters[i].batch.n)
             promote(packer, plan, &plan->clusters[i]);
     }
@@ -276,37 +279,81 @@ static int arrange_best(struct packer *packer, struct arrangement *best)
     if (everything_fits(packer))
         return 0;
     try_each_alone(packer);
-    if (arrange(packer, WISH_SUM, best) < 0)
+    if (packer->must_wait)
+        return 0;
+    if (arrange(packer, HINT_SUM, best) < 0)
         return -ENOMEM;
-    if (count_turns(best) <= 2)
+    if (packer->must_wait || count_turns(best) <= 2)
         return 0;
     /* The terms of a sum need not count together, and more coverage is worth more. */
-    if (arrange(packer, WISH_GROUP, &other) < 0)
+    if (arrange(packer, HINT_GROUP, &other) < 0)
         return -ENOMEM;
     if (count_turns(&other) < count_turns(best))
         *best = other;
     return 0;
 }
 
-int layout_plan(struct layout *layout, const struct resolver *resolver, const struct domain *domain, int cpu)
+static struct plan *write_down(const struct packer *packer, const struct arrangement *arrangement)
 {
-    struct packer packer = { .domain = domain,
-                             .trial = { .resolver = resolver, .domain = domain, .cpu = cpu } };
-    struct arrangement plan = { 0 };
+    const size_t n_counters = packer->scope->n_counters, n_turns = count_turns(arrangement);
+    struct plan *plan =
+        calloc(1, sizeof(*plan) + n_turns * sizeof(*plan->turns) + n_counters * sizeof(*plan->of));
 
-    packer.reasons = ARENA_NEW(&packer.arena, enum reason, domain->n_counters);
-    int r = packer.reasons ? arrange_best(&packer, &plan) : -ENOMEM;
-    if (r == 0 && (r = packer.trial.failure) == 0) {
-        for (size_t i = 0; i < domain->n_counters; i++)
-            layout->of[i] = (struct placement){ packer.reasons[i], TURN_ALWAYS };
-        layout->n_turns = 0;
-        layout->witness = packer.trial.witness;
-        FOREACH(turn, plan.turns, plan.n_turns) {
-            for (size_t i = 0; i < turn->batch.n; i++)
-                layout->of[turn->batch.items[i]].turn = (int)layout->n_turns;
-            layout->n_turns += turn->batch.n > 0;
-        }
+    if (!plan)
+        return NULL;
+    plan->of = (struct placement *)&plan->turns[n_turns];
+    plan->blocked = packer->blocked;
+    for (size_t i = 0; i < n_counters; i++)
+        plan->of[i] = (struct placement){ packer->reasons[i], TURN_ALWAYS };
+    FOREACH(turn, arrangement->turns, arrangement->n_turns) {
+        FOREACH(counter, turn->batch.items, turn->batch.n)
+            plan->of[*counter].turn = (int)plan->n_turns;
+        if (turn->batch.n > 0)
+            plan->turns[plan->n_turns++] = turn->batch;
     }
+    for (size_t i = 0; i < n_counters; i++) {
+        if (!is_placeable(packer, i) || plan->of[i].turn != TURN_ALWAYS)
+            continue;
+        assert(plan->always.n < BATCH_MAX_EVENTS);
+        plan->always.items[plan->always.n++] = i;
+    }
+    return plan;
+}
+
+int plan_make(const struct scope *scope, fit_question ask, void *context, struct plan **ret)
+{
+    struct packer packer = { .scope = scope, .ask = ask, .context = context };
+    struct arrangement arrangement = { 0 };
+
+    packer.reasons = ARENA_NEW(&packer.arena, enum reason, scope->n_counters);
+    int r = packer.reasons ? arrange_best(&packer, &arrangement) : -ENOMEM;
+    if (r == 0 && packer.must_wait)
+        r = -EAGAIN;
+    if (r == 0 && !(*ret = write_down(&packer, &arrangement)))
+        r = -ENOMEM;
     arena_release(&packer.arena);
     return r;
+}
+
+struct table_question {
+    const struct resolver *resolver;
+    const struct scope *scope;
+};
+
+static enum reason ask_table(const struct batch *batch, void *context)
+{
+    const struct table_question *question = context;
+    const struct batch ordered = batch_in_order(batch, question->scope);
+    const struct event *events[BATCH_MAX_EVENTS];
+
+    for (size_t i = 0; i < ordered.n; i++)
+        events[i] = &question->scope->counters[ordered.items[i]].event;
+    return cpu_events_fit(question->resolver, question->scope->type, events, ordered.n)
+               ? REASON_OK
+               : REASON_UNSUPPORTED_EVENT;
+}
+
+int plan_make_by_table(const struct resolver *resolver, const struct scope *scope, struct plan **ret)
+{
+    return plan_make(scope, ask_table, &(struct table_question){ resolver, scope }, ret);
 }

@@ -7,6 +7,8 @@ static const struct {
 } reasons[] = {
     [REASON_OK] = { "ok", "It is measured.", "Nothing to do." },
     [REASON_STARTING] = { "starting", "Its first measurement is under way.", "Wait a second." },
+    [REASON_UNDEFINED] = { "undefined", "Its formula divides by 0 somewhere, and has no value there.",
+                           "To get 0 instead where both counts are 0, write it with fraction()." },
     [REASON_NOT_SCHEDULED] = { "not_scheduled", "Another program holds the counters that it needs.",
                                "Stop that program, or wait for it: counting returns by itself." },
     [REASON_IMPLAUSIBLE] = { "implausible", "The PMU gave counts that cannot be true.",
@@ -70,7 +72,14 @@ enum reason reason_from_open_error(int error)
     }
 }
 
-enum reason reason_from_tap_error(int error)
+enum reason reason_from_resolve_error(int error)
+{
+    if (error == -ENODEV)
+        return REASON_NO_PMU;
+    return error == -EACCES ? REASON_NOT_PERMITTED : REASON_UNSUPPORTED_EVENT;
+}
+
+enum reason reason_from_bpf_error(int error)
 {
     switch (-error) {
     case EMEDIUMTYPE:
@@ -83,4 +92,15 @@ enum reason reason_from_tap_error(int error)
     default:
         return REASON_NO_BPF;
     }
+}
+
+bool reason_is_inherent(enum reason reason)
+{
+    return reason == REASON_UNSUPPORTED_EVENT || reason == REASON_UNSUPPORTED_CPU ||
+           reason == REASON_NO_CPUS || reason == REASON_NO_PMU;
+}
+
+bool reason_may_pass(enum reason reason)
+{
+    return reason == REASON_OPEN_FAILED || reason == REASON_FD_LIMIT;
 }

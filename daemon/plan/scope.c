@@ -1,47 +1,132 @@
-/* scope.c: `match:` and `when:`, and the spelling of events that are meant for other CPUs. */
-#include "pmustatd/event/cpus.h"
-#include "pmustatd/plan/binder.h"
+#include "pmustatd/plan/scope.h"
 
-double binder_constant(const struct binder *binder, enum formula_name_kind kind)
+#include <math.h>
+#include <string.h>
+
+#include "pmustatd/base/hash.h"
+
+uint64_t scope_id(const struct scope *scope)
 {
-    const struct machine *machine = resolver_machine(binder->binding->resolver);
-    const struct pmu *pmu = binder->core->type->pmu;
-    const struct cpu_identity *identity = pmu ? &pmu->identity : &machine->identity;
-
-    if (kind == FORMULA_SMT_ON)
-        return machine->smt_on;
-    if (identity->arch == CPU_ARCH_ARM64)
-        return 16 * ((identity->midr >> 20) & 0xf) + (identity->midr & 0xf);
-    return identity->stepping;
+    return hash_text(hash_number(hash_number(0, scope->width), scope->of_cgroups), scope_label(scope));
 }
 
-bool binder_in_scope(const struct binder *binder, const struct config_scope *scope)
+const char *scope_label(const struct scope *scope)
 {
-    bool matches = scope->n_match == 0;
+    return scope->type ? scope->type->label : NULL;
+}
 
-    for (size_t i = 0; i < scope->n_match && !matches; i++)
-        matches = cpu_pattern_matches(scope->match[i].text, binder->core->type);
-    if (!matches || !scope->when)
-        return matches;
+size_t scope_find_counter(const struct scope *scope, uint64_t id)
+{
+    for (size_t i = 0; i < scope->n_counters; i++) {
+        if (scope->counters[i].id == id)
+            return i;
+    }
+    return NO_COUNTER;
+}
 
+struct metric *scope_find_metric(const struct scope *scope, enum metric_origin origin, const char *name)
+{
+    FOREACH(metric, scope->metrics, scope->n_metrics) {
+        if ((metric->origin == FROM_EVENT) == (origin == FROM_EVENT) && strcmp(metric->name, name) == 0)
+            return metric;
+    }
+    return NULL;
+}
+
+bool counter_is_core(const struct counter *counter)
+{
+    return !counter->from && counter->event.pmu && counter->event.pmu->kind == PMU_CORE;
+}
+
+int counter_set_add(struct arena *arena, struct counter_set *set, size_t counter)
+{
+    for (size_t i = 0; i < set->n; i++) {
+        if (set->items[i] == counter)
+            return 0;
+    }
+    size_t *item = ARENA_APPEND(arena, set->items, set->n);
+    if (!item)
+        return -ENOMEM;
+    *item = counter;
+    return 0;
+}
+
+static double input_value(const struct input *input, const double *counts, double seconds)
+{
+    double value = input->kind == INPUT_SECONDS ? seconds : input->constant;
+
+    for (size_t i = 0; i < input->n_addends; i++)
+        value += input->addends[i].weight * counts[input->addends[i].counter];
+    return value;
+}
+
+static bool eval_values(const struct series *series, const double *values, double *ret)
+{
+    if (series->formula)
+        return formula_eval(series->formula, values, ret);
+    *ret = values[0];
+    return isfinite(*ret);
+}
+
+bool series_eval(const struct series *series, const double *counts, double seconds, double *ret)
+{
+    double values[FORMULA_MAX_NAMES];
+
+    values[0] = 0;
+    for (size_t i = 0; i < series->n_inputs; i++)
+        values[i] = input_value(&series->inputs[i], counts, seconds);
+    return eval_values(series, values, ret);
+}
+
+double series_response(const struct series *series, double *counts, double seconds, double value,
+                       size_t counter, double more)
+{
+    const double count = counts[counter];
+    double shifted = value;
+
+    counts[counter] += more;
+    (void)series_eval(series, counts, seconds, &shifted);
+    counts[counter] = count;
+    return fabs(shifted - value);
+}
+
+uint64_t series_id(const struct series *series)
+{
+    uint64_t id = hash_text(0, series->family->name);
+
+    FOREACH(label, series->labels.items, series->labels.n)
+        id += hash_text(hash_text(0, label->name), label->value);
+    return id;
+}
+
+/* The result for made-up counts, each of which depends on its event alone. */
+static float try_formula(const struct scope *scope, const struct series *series, uint64_t seed)
+{
     double values[FORMULA_MAX_NAMES] = { 0 }, result = 0;
-    for (size_t i = 0; i < formula_n_names(scope->when); i++)
-        values[i] = binder_constant(binder, formula_name(scope->when, i)->kind);
-    return formula_eval(scope->when, values, &result) && result != 0;
+
+    for (size_t i = 0; i < series->n_inputs; i++) {
+        const struct input *input = &series->inputs[i];
+
+        /* Constants describe the machine, and turning SMT off is no change of the formula. */
+        values[i] = input->kind == INPUT_COUNTS ? 0 : 1.5;
+        FOREACH(addend, input->addends, input->n_addends)
+            values[i] +=
+                addend->weight * (double)(hash_number(seed, scope->counters[addend->counter].id) >> 44);
+    }
+    (void)eval_values(series, values, &result);
+    return (float)result;
 }
 
-static bool is_fatal(int error)
+uint64_t series_meaning(const struct scope *scope, const struct metric *metric, const struct series *series)
 {
-    return error == -EINVAL || error == -ENOMEM;
-}
+    uint64_t meaning = 0;
 
-int binder_check_spelling(const struct binder *binder, const struct config_scope *scope, const char *spec,
-                          struct event *ret, struct error *err)
-{
-    int r = event_resolve(binder->binding->resolver, binder->core->type, spec, ret, err);
-
-    /* What is too wide or unknown here may be right there: AMD's event codes have 12 bits, Intel's 8. */
-    for (size_t i = 0; i < scope->n_match && r == -EINVAL; i++)
-        r = event_resolve_on_cpu(binder->binding->resolver, scope->match[i].text, spec, ret, err);
-    return is_fatal(r) ? r : 0;
+    /* Whichever of its files a preset uses, it measures the same thing. */
+    if (metric->origin == FROM_PRESET)
+        return metric->exclude;
+    FOREACH(counter, series->counters.items, series->counters.n)
+        meaning += scope->counters[*counter].id;
+    for (uint64_t seed = 0; seed < 4; seed++)
+        meaning = hash_bytes(meaning, &(float){ try_formula(scope, series, seed) }, sizeof(float));
+    return meaning;
 }

@@ -4,78 +4,72 @@
 
 struct selector {
     const struct binding *binding;
+    const struct topology *topology;
     struct arena *arena;
     struct selection *selection;
-    struct cpulist shunned; /* isolated, and not asked for */
-    struct error *err;
+    struct cpulist shunned;  /* isolated, and not asked for */
+    struct cpulist selected; /* so far */
 };
 
-static int find_place(const struct selector *selector, int cpu, struct cpu_place *ret)
-{
-    int r = topology_place(cpu, ret);
-
-    return r < 0 ? error_set(selector->err, r, "cannot read the topology of CPU %d: %s", cpu, strerror(-r))
-                 : 0;
-}
-
-static int select_cpus(struct selector *selector, const struct domain *domain)
+static int select_cpus(struct selector *selector, const struct scope *scope, struct cpulist cpus)
 {
     struct selection *selection = selector->selection;
-    struct cpulist cpus = selection->online;
 
-    cpulist_intersect(&cpus, &selection->allowed);
-    if (domain->type->pmu && selector->binding->n_domains > 2)
-        cpulist_intersect(&cpus, &domain->type->pmu->cpus);
+    if (scope->type->pmu && selector->binding->n_core_types > 1)
+        cpulist_intersect(&cpus, &scope->type->pmu->cpus);
     CPULIST_FOREACH(cpu, &cpus) {
-        struct post *post = ARENA_APPEND(selector->arena, selection->posts, selection->n_posts);
+        struct source *source = ARENA_APPEND(selector->arena, selection->sources, selection->n_sources);
 
-        if (!post || !(post->openings = ARENA_NEW(selector->arena, struct opening, domain->n_counters)))
-            return error_oom(selector->err);
-        post->domain = domain;
-        post->cpu = cpu;
-        for (size_t i = 0; i < domain->n_counters; i++)
-            post->openings[post->n_openings++] =
-                (struct opening){ i, domain->counters[i].event.attr.type, cpu };
+        if (!source)
+            return -ENOMEM;
+        *source =
+            (struct source){ scope, arena_printf(selector->arena, "CPU %d", cpu), cpu,
+                             selector->topology->places[cpu],
+                             .openings = ARENA_NEW(selector->arena, struct opening, scope->n_counters) };
+        if (!source->name || !source->openings)
+            return -ENOMEM;
+        for (size_t i = 0; i < scope->n_counters; i++) {
+            if (!counter_is_core(&scope->counters[i]))
+                source->openings[source->n_openings++] =
+                    (struct opening){ i, scope->counters[i].event.attr.type, cpu };
+        }
+        cpulist_add(&selector->selected, cpu);
         selection->n_cpus++;
-        selection->n_fds += post->n_openings;
-        int r = find_place(selector, cpu, &post->place);
-        if (r < 0)
-            return r;
+        selection->n_fds += scope->n_counters;
     }
     return 0;
 }
 
-static struct post *socket_post(struct selector *selector, const struct domain *domain, int socket)
+static struct source *socket_of(struct selector *selector, int cpu)
 {
     struct selection *selection = selector->selection;
+    const int socket = selector->topology->places[cpu].socket;
 
-    for (size_t i = selection->n_cpus; i < selection->n_posts; i++) {
-        if (selection->posts[i].place.socket == socket)
-            return &selection->posts[i];
+    for (size_t i = selection->n_cpus; i < selection->n_sources; i++) {
+        if (selection->sources[i].place.socket == socket)
+            return &selection->sources[i];
     }
-    struct post *post = ARENA_APPEND(selector->arena, selection->posts, selection->n_posts);
-    if (post)
-        *post = (struct post){ .domain = domain, .cpu = -1, .place.socket = socket };
-    return post;
+    struct source *source = ARENA_APPEND(selector->arena, selection->sources, selection->n_sources);
+    if (source)
+        *source =
+            (struct source){ selector->binding->sockets, arena_printf(selector->arena, "socket %d", socket),
+                             .cpu = -1, .place.socket = socket };
+    return source && source->name ? source : NULL;
 }
 
 /* Only the CPUs of the cpumask: the kernel sends any other to one of them, and it would count twice. */
-static int select_box(struct selector *selector, const struct domain *domain, size_t counter,
-                      const struct pmu *box)
+static int select_box(struct selector *selector, size_t counter, const struct pmu *box)
 {
-    CPULIST_FOREACH(cpu, &box->cpus) {
-        struct cpu_place place;
+    struct cpulist cpus = box->cpus;
 
-        if (!cpulist_has(&selector->selection->online, cpu))
-            continue;
-        int r = find_place(selector, cpu, &place);
-        if (r < 0)
-            return r;
-        struct post *post = socket_post(selector, domain, place.socket);
+    cpulist_intersect(&cpus, &selector->topology->online);
+    CPULIST_FOREACH(cpu, &cpus) {
+        struct source *source = socket_of(selector, cpu);
         struct opening *opening =
-            post ? ARENA_APPEND(selector->arena, post->openings, post->n_openings) : NULL;
+            source ? ARENA_APPEND(selector->arena, source->openings, source->n_openings) : NULL;
+
         if (!opening)
-            return error_oom(selector->err);
+            return -ENOMEM;
         /* It stays in the list, so that the socket's sum is withheld and not short. */
         *opening = (struct opening){ counter, box->type, cpulist_has(&selector->shunned, cpu) ? -1 : cpu };
         selector->selection->n_fds++;
@@ -92,69 +86,89 @@ static int compare_openings(const void *a, const void *b)
     return x->cpu != y->cpu ? x->cpu - y->cpu : (int)x->counter - (int)y->counter;
 }
 
-static int select_sockets(struct selector *selector, const struct domain *domain)
+static int select_sockets(struct selector *selector)
 {
+    const struct scope *scope = selector->binding->sockets;
     struct selection *selection = selector->selection;
 
-    for (size_t i = 0; i < domain->n_counters; i++) {
-        const struct event *event = &domain->counters[i].event;
+    CPULIST_FOREACH(cpu, &selector->topology->online) {
+        struct source *source = socket_of(selector, cpu);
 
-        for (const struct pmu *box = event->pmu; box;
+        if (!source)
+            return -ENOMEM;
+        source->lacks_cpus |= !cpulist_has(&selector->selected, cpu);
+    }
+    for (size_t i = 0; i < scope->n_counters; i++) {
+        const struct event *event = &scope->counters[i].event;
+
+        for (const struct pmu *box = scope->counters[i].from ? NULL : event->pmu; box;
              box = event_next_box(selector->binding->resolver, event, box)) {
-            int r = select_box(selector, domain, i, box);
-            if (r < 0)
-                return r;
+            if (select_box(selector, i, box) < 0)
+                return -ENOMEM;
         }
     }
-    for (size_t i = selection->n_cpus; i < selection->n_posts; i++) {
-        struct post *post = &selection->posts[i];
+    for (size_t i = selection->n_cpus; i < selection->n_sources; i++) {
+        struct source *source = &selection->sources[i];
 
-        qsort(post->openings, post->n_openings, sizeof(*post->openings), compare_openings);
+        if (source->openings)
+            qsort(source->openings, source->n_openings, sizeof(*source->openings), compare_openings);
     }
     return 0;
 }
 
-int selection_make(const struct config *config, const struct binding *binding, struct arena *arena,
-                   struct selection *ret, struct error *err)
+static int select_host(struct selector *selector)
 {
-    struct selector selector = { .binding = binding, .arena = arena, .selection = ret, .err = err };
+    struct selection *selection = selector->selection;
+    struct source *source = ARENA_APPEND(selector->arena, selection->sources, selection->n_sources);
 
-    *ret = (struct selection){ .allowed = config->cpus };
-    int r = topology_online(&ret->online);
-    if (r == 0 && config->cpu_choice != CPUS_ALL)
-        r = topology_isolated(&selector.shunned);
-    if (r < 0)
-        return error_set(err, r, "cannot read the lists of online and isolated CPUs: %s", strerror(-r));
-    if (config->cpu_choice == CPUS_LISTED)
-        cpulist_subtract(&selector.shunned, &config->cpus);
-    else
-        memset(&ret->allowed, 0xff, sizeof(ret->allowed));
-    cpulist_subtract(&ret->allowed, &selector.shunned);
-
-    for (size_t i = 0; i < binding->n_domains && r == 0; i++) {
-        const struct domain *domain = &binding->domains[i];
-
-        if (domain->type)
-            r = select_cpus(&selector, domain);
-        else if (domain->n_counters > 0)
-            r = select_sockets(&selector, domain);
-    }
-    return r;
+    if (!source)
+        return -ENOMEM;
+    *source = (struct source){ selector->binding->host, "the host", .cpu = -1,
+                               .lacks_cpus = selection->n_cpus < cpulist_size(&selector->topology->online) };
+    return 0;
 }
 
-int post_place_id(const struct post *post, enum aggregate aggregate)
+int selection_make(const struct config *config, const struct binding *binding,
+                   const struct topology *topology, struct arena *arena, struct selection *ret)
 {
-    if (post->cpu < 0)
-        return post->place.socket;
+    struct selector selector = { binding, topology, arena, .selection = ret };
+    struct cpulist cpus = topology->online;
+    int r = 0;
+
+    *ret = (struct selection){ 0 };
+    if (config->cpu_choice != CPUS_ALL)
+        selector.shunned = topology->isolated;
+    if (config->cpu_choice == CPUS_LISTED) {
+        cpulist_subtract(&selector.shunned, &config->cpus);
+        cpulist_intersect(&cpus, &config->cpus);
+    }
+    cpulist_subtract(&cpus, &selector.shunned);
+
+    for (size_t i = 0; i < binding->n_core_types && r == 0; i++)
+        r = select_cpus(&selector, &binding->scopes[i], cpus);
+    if (r == 0 && binding->sockets->n_counters > 0)
+        r = select_sockets(&selector);
+    return r == 0 && binding->host->n_counters > 0 ? select_host(&selector) : r;
+}
+
+enum aggregate scope_aggregate(const struct scope *scope, enum aggregate aggregate)
+{
+    return scope->width == SCOPE_CPU      ? aggregate
+           : scope->width == SCOPE_SOCKET ? AGGREGATE_SOCKET
+                                          : AGGREGATE_HOST;
+}
+
+int place_id(int cpu, struct cpu_place place, enum aggregate aggregate)
+{
     switch (aggregate) {
     case AGGREGATE_CPU:
-        return post->cpu;
+        return cpu;
     case AGGREGATE_CORE:
-        return post->place.core;
+        return place.core;
     case AGGREGATE_NUMA:
-        return post->place.numa;
+        return place.numa;
     case AGGREGATE_SOCKET:
-        return post->place.socket;
+        return place.socket;
     default:
         return 0;
     }

@@ -18,6 +18,8 @@
 
 /* monitor_snapshot() gives the same one again for this long, or for a slice if that is shorter. */
 #define SNAPSHOT_LIFETIME_NS (100 * NS_PER_MSEC)
+/* For how long start-up waits, before it listens, so that the first scrape has everything. */
+#define FIRST_RESULTS_NS (500 * NS_PER_MSEC)
 
 static const int handled_signals[] = { SIGHUP, SIGINT, SIGTERM };
 
@@ -31,6 +33,7 @@ struct service {
     struct notifier notifier;
     struct process_meter meter;
     bool listens_by_config, reload_failed, announced, has_been_ready, stopping;
+    bool is_starting; /* some metric was, at the last change that was shown */
 };
 
 static void service_release(struct service *service)
@@ -75,7 +78,9 @@ static void show_change(struct service *service)
 {
     if (service->notifier.enabled)
         (void)publisher_snapshot(&service->offer.publisher);
-    service->offer.ready = monitor_ready(service->monitor);
+    service->is_starting = !monitor_ready(service->monitor);
+    /* One CPU that starts again is no reason to take the host out of service. */
+    service->offer.ready |= !service->is_starting;
     supervisor_answers_changed(service->supervisor);
 }
 
@@ -248,6 +253,8 @@ static int start(struct service *service, struct error *err)
 
     r = monitor_new(TAKE_PTR(config), &service->monitor, err);
     if (r >= 0)
+        monitor_wait(service->monitor, FIRST_RESULTS_NS);
+    if (r >= 0)
         r = ports_open(&ports, options->listen, options->n_listen, monitor_config(service->monitor), err);
     if (r >= 0)
         r = open_control(service, err);
@@ -271,7 +278,7 @@ static uint64_t count_and_publish(struct service *service)
         if (monitor_deadline_ns(service->monitor) > deadline_ns)
             notifier_feed_watchdog(&service->notifier, now_ns);
     }
-    if (monitor_ready(service->monitor) != service->offer.ready)
+    if (monitor_ready(service->monitor) == service->is_starting)
         show_change(service);
     /* Whoever has waited for /-/ready should not find only `starting`. */
     if (now_ns >= publisher->renewal_due_ns || (service->offer.ready && !service->has_been_ready))
@@ -314,6 +321,7 @@ int service_run(const struct service_options *options, struct error *err)
         .options = options,
         .offer.publisher.source = { &service, take_snapshot, gather_facts },
         .notifier = notifier_from_environment(),
+        .is_starting = true,
     };
 
     process_meter_open(&service.meter, getpid());

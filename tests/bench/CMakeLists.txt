@@ -12,8 +12,8 @@ target_include_directories(bench_fixed_slices PRIVATE ..)
 target_link_libraries(bench_fixed_slices PRIVATE pmustatd_kernel)
 
 if(PMUSTATD_BPF)
-  add_executable(bench_cgroup_tap cgroup_tap.c)
-  target_link_libraries(bench_cgroup_tap PRIVATE pmustatd_kernel)
+  add_executable(bench_cgroup_bpf cgroup_bpf.c)
+  target_link_libraries(bench_cgroup_bpf PRIVATE pmustatd_kernel)
 endif()
 
 add_executable(bench_switches switches.c)

@@ -3,6 +3,8 @@
 #include <assert.h>
 #include <string.h>
 
+#include "pmustatd/plan/plan.h"
+
 static void must(int result)
 {
     assert(result >= 0);
@@ -13,15 +15,15 @@ static void join(struct baseline *baseline, size_t group_index, size_t counter, 
     struct baseline_group *group = &baseline->groups[group_index];
 
     group->counters[group->n] = counter;
-    group->fds[group->n] = kernel_event_open(&baseline->domain->counters[counter].event.attr, cpu,
-                                             group->n ? group->fds[0] : -1);
+    group->fds[group->n] =
+        kernel_event_open(&baseline->scope->counters[counter].event.attr, cpu, group->n ? group->fds[0] : -1);
     must(group->fds[group->n++]);
 }
 
 struct baseline *baseline_open(enum baseline_kind kind, const char *config, int cpu)
 {
     struct baseline *baseline = calloc(1, sizeof(*baseline));
-    struct layout layout;
+    CLEANUP(freep) struct plan *plan = NULL;
     struct error err;
 
     assert(baseline);
@@ -29,15 +31,14 @@ struct baseline *baseline_open(enum baseline_kind kind, const char *config, int 
     must(machine_discover(&baseline->machine, &err));
     must(resolver_new(baseline->machine, baseline->config->catalogs, &baseline->resolver, &err));
     must(binding_new(baseline->config, baseline->resolver, &baseline->binding, &err));
-    const struct domain *domain = baseline->domain = baseline->binding->domains;
-    assert(domain->n_counters <= BASELINE_MAX_COUNTERS);
-    must(layout_init(&layout, domain, &baseline->arena));
-    must(layout_plan(&layout, baseline->resolver, domain, cpu));
+    const struct scope *scope = baseline->scope = baseline->binding->scopes;
+    assert(scope->n_counters <= BASELINE_MAX_COUNTERS);
+    must(plan_make_by_table(baseline->resolver, scope, &plan));
 
-    baseline->n_groups = baseline->n_turns = kind == BASELINE_FIXED_SLICES ? layout.n_turns : 0;
-    for (size_t i = 0; i < domain->n_counters; i++) {
-        const bool rotates = baseline->n_turns > 0 && layout.of[i].turn != TURN_ALWAYS;
-        join(baseline, rotates ? (size_t)layout.of[i].turn : baseline->n_groups++, i, cpu);
+    baseline->n_groups = baseline->n_turns = kind == BASELINE_FIXED_SLICES ? plan->n_turns : 0;
+    for (size_t i = 0; i < scope->n_counters; i++) {
+        const bool rotates = baseline->n_turns > 0 && plan->of[i].turn != TURN_ALWAYS;
+        join(baseline, rotates ? (size_t)plan->of[i].turn : baseline->n_groups++, i, cpu);
     }
     for (size_t i = baseline->n_turns; i < baseline->n_groups; i++)
         must(kernel_group_enable(baseline->groups[i].fds[0]));
@@ -57,7 +58,6 @@ void baseline_close(struct baseline *baseline)
     resolver_free(baseline->resolver);
     machine_free(baseline->machine);
     config_free(baseline->config);
-    arena_release(&baseline->arena);
     free(baseline);
 }
 

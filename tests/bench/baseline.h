@@ -1,7 +1,7 @@
 /* baseline.h: the two usual ways to multiplex, on one CPU, for the events that a config makes the daemon
  * count. Both scale each count by the time for which it ran. Any failure aborts. */
 #pragma once
-#include "pmustatd/plan/layout.h"
+#include "pmustatd/plan/binding.h"
 
 enum baseline_kind {
     BASELINE_PERF_STAT,    /* every event is a group of its own, and the kernel rotates them */
@@ -11,12 +11,11 @@ enum baseline_kind {
 enum { BASELINE_MAX_COUNTERS = 64 };
 
 struct baseline {
-    struct arena arena;
     struct config *config;
     struct machine *machine;
     struct resolver *resolver;
     struct binding *binding;
-    const struct domain *domain;
+    const struct scope *scope;
 
     struct baseline_group {
         size_t counters[BASELINE_MAX_COUNTERS], n;

@@ -21,11 +21,11 @@ UNIFIED = next(Path(mount[1]) for mount in MOUNTS if mount[2] == "cgroup2")
 
 @contextlib.contextmanager
 def ours(names):
-    with subprocess.Popen([PROGRAMS / "bench_cgroup_tap", *map(str, EVENTS.values())], text=True,
-                          stdin=subprocess.PIPE, stdout=subprocess.PIPE) as tap:
-        assert tap.stdout.readline() == "ready\n"
-        yield tap.pid
-        assert set(tap.communicate()[0].split()) >= set(names)
+    with subprocess.Popen([PROGRAMS / "bench_cgroup_bpf", *map(str, EVENTS.values())], text=True,
+                          stdin=subprocess.PIPE, stdout=subprocess.PIPE) as program:
+        assert program.stdout.readline() == "ready\n"
+        yield program.pid
+        assert set(program.communicate()[0].split()) >= set(names)
 
 
 @contextlib.contextmanager

@@ -12,8 +12,8 @@ int main(int argc, char **argv)
     struct baseline *baseline = baseline_open(BASELINE_FIXED_SLICES, argv[1], (int)strtol(argv[2], NULL, 10));
     for (long window = 0; window < strtol(argv[3], NULL, 10); window++) {
         baseline_run_window(baseline, 10 * NS_PER_SEC);
-        for (size_t i = 0; i < baseline->domain->n_counters; i++)
-            (void)printf("%ld %.0f %s\n", window, baseline->counts[i], baseline->domain->counters[i].name);
+        for (size_t i = 0; i < baseline->scope->n_counters; i++)
+            (void)printf("%ld %.0f %s\n", window, baseline->counts[i], baseline->scope->counters[i].name);
     }
     baseline_close(baseline);
     return 0;

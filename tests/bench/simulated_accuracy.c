@@ -89,14 +89,14 @@ static double baseline_flops(const struct baseline *baseline)
 {
     double sum = 0, value = 0;
 
-    for (size_t i = 0; i < baseline->domain->n_topics; i++) {
-        const struct topic *topic = &baseline->domain->topics[i];
+    for (size_t i = 0; i < baseline->scope->n_metrics; i++) {
+        const struct metric *metric = &baseline->scope->metrics[i];
 
-        for (size_t j = 0; j < topic->n_series; j++) {
-            const char *precision = labels_get(&topic->series[j].labels, "precision");
+        for (size_t j = 0; j < metric->n_series; j++) {
+            const char *precision = labels_get(&metric->series[j].labels, "precision");
 
             if (precision && strcmp(precision, "double") == 0 &&
-                series_eval(&topic->series[j], baseline->counts, 0, &value))
+                series_eval(&metric->series[j], baseline->counts, 0, &value))
                 sum += value;
         }
     }

@@ -9,9 +9,10 @@ import pytest
 
 from harness import BINARY, ROOT, run
 
-# Folders that do not keep the rules yet, and functions whose callers are yet to come.
-EXCEPTIONS = {"event", "plan", "count", "host", "control_fetch_metrics", "formula_substitute",
-              "formula_parse_vendors"}
+# Functions whose callers are yet to come.
+EXCEPTIONS = {"control_fetch_metrics", "formula_substitute",
+              "formula_parse_vendors", "resolver_find_metric", "resolver_visit_metrics", "kernel_profilers_fd",
+              "kernel_profilers_take_news"}
 
 PUBLIC = ROOT / "include/pmustatd"
 FOLDERS = re.findall(r"^\| `(?!daemon)(\w+)/`", (ROOT / "docs/architecture.md").read_text(), re.MULTILINE)
@@ -25,10 +26,6 @@ def folder_of(path):
 
 def module_of(path):
     return f"{folder_of(path)}/{path.stem}"
-
-
-def are_checked(*paths):
-    return not any(folder_of(path) in EXCEPTIONS for path in paths)
 
 
 @functools.cache
@@ -73,7 +70,7 @@ def test_folders_depend_only_on_those_above():
             if FOLDERS.index(folder_of(used)) > FOLDERS.index(folder_of(user))} == set()
 
 
-@pytest.mark.parametrize("folder", [folder for folder in FOLDERS if folder not in EXCEPTIONS])
+@pytest.mark.parametrize("folder", FOLDERS)
 def test_the_files_of_a_folder_have_no_cycle(folder):
     uses = collections.defaultdict(set)
     for user, used in includes() + references():
@@ -87,14 +84,13 @@ def test_include_holds_only_what_crosses_folders():
     crossing = {header for user, header in includes() if folder_of(user) != folder_of(header)}
     while more := {header for user, header in includes() if user in crossing} - crossing:
         crossing |= more
-    assert [path.name for path in FILES if PUBLIC in path.parents and path not in crossing and are_checked(path)] == []
+    assert [path.name for path in FILES if PUBLIC in path.parents and path not in crossing] == []
     assert [path.name for path in crossing if PUBLIC not in path.parents] == []
 
 
 def test_no_two_files_share_a_name():
     assert {(module_of(a), module_of(b)) for a in FILES for b in FILES
-            if a < b and a.stem == b.stem and (folder_of(a) != folder_of(b) or a.suffix == b.suffix)
-            and are_checked(a, b)} == set()
+            if a < b and a.stem == b.stem and (folder_of(a) != folder_of(b) or a.suffix == b.suffix)} == set()
 
 
 def test_no_two_structs_share_a_name():
@@ -104,7 +100,7 @@ def test_no_two_structs_share_a_name():
         for name in re.findall(r"\b(?:struct|union) (\w+) \{", code(path)):
             homes[name].append(path)
     assert len(homes) > 50
-    assert {name: paths for name, paths in homes.items() if len(paths) > 1 and are_checked(*paths)} == {}
+    assert {name: paths for name, paths in homes.items() if len(paths) > 1} == {}
 
 
 def test_every_function_is_called():
@@ -112,8 +108,13 @@ def test_every_function_is_called():
     words = collections.Counter(word for path in FILES for word in re.findall(r"\w+", code(path)))
     used = {name for table in symbols().values() for name, kind in table.items() if kind == "U"} | {"main"}
     unused = [name for path, table in symbols().items() for name, kind in table.items()
-              if kind == "T" and name not in used and len(re.findall(rf"\b{name}\b", code(path))) == 1
-              and are_checked(path)]
+              if kind == "T" and name not in used and len(re.findall(rf"\b{name}\b", code(path))) == 1]
     unused += [name for path in FILES for name in re.findall(r"^static inline .*?(\w+)\(", code(path), re.MULTILINE)
-               if words[name] == 1 and are_checked(path)]
+               if words[name] == 1]
     assert set(unused) - EXCEPTIONS == set()
+
+
+def test_names_are_the_kernels_words_or_plain_ones():
+    invented = re.compile(r"(?<![a-z])(post|site|lane|tap|topic|wish|witness|cohort)(e?s)?(?![a-z])", re.IGNORECASE)
+    assert {f"{path.name}: {match[0]}" for path in FILES if folder_of(path) in ("host", "plan", "count")
+            for match in invented.finditer(f"{path.name} {path.read_text()}")} == set()

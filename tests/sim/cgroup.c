@@ -1,75 +1,102 @@
-/* The cgroup tree and the tap. Jobs share a CPU so finely that each gets its share of every count. */
+/* The cgroup tree and the BPF program. Jobs share a CPU so finely that each gets its share of every count. */
 #include <stdio.h>
 #include <string.h>
 
 #include "pmustatd/host/kernel_cgroup.h"
 #include "sim/state.h"
 
-enum { MAX_JOBS = 4096, MAX_LANES = 4, ROOT_FD = 1 << 24 };
+enum { MAX_JOBS = 4096, ROOT_FD = 1 << 24 };
 
 static struct job {
     char path[CGROUP_PATH_SIZE];
     int cpu;
     double share;
     bool exists, has_tallies;
-    struct cgroup_tally tallies[MAX_LANES];
+    uint32_t core_type;
+    struct cgroup_tally tally;
 } jobs[MAX_JOBS];
 static size_t n_jobs;
 
-struct cgroup_tap {
-    struct tapped {
+struct cgroup_bpf {
+    struct watched_cpu {
         bool watched;
         struct cgroup_watch watch;
-        uint64_t clock_ns, counts[CGROUP_MAX_PARTS], running_ns[CGROUP_MAX_PARTS];
+        uint64_t clock_ns, counts[CGROUP_MAX_FDS], running_ns[CGROUP_MAX_GROUPS];
     } cpus[SIM_MAX_CPUS];
 };
 
-static struct cgroup_tap *open_tap;
+static struct cgroup_bpf *loaded;
 
 static uint64_t share_of(uint64_t whole, double share)
 {
     return (uint64_t)((double)whole * share);
 }
 
-static struct cgroup_tally end_interval(struct tapped *cpu)
+/* Until the end of the interval, the `missed` fields hold what was seen. */
+static void read_group(struct watched_cpu *cpu, size_t group, size_t first, struct cgroup_tally *interval)
 {
-    const struct cgroup_watch_event *event = cpu->watch.events;
+    const size_t end = first + cpu->watch.groups[group].n_events;
+    uint64_t running_ns = 0, anchors[CGROUP_N_ANCHORS] = { 0 };
+
+    for (size_t i = first; i < end; i++) {
+        const uint64_t count = event_peek(cpu->watch.events[i].fd, &running_ns) - cpu->counts[i];
+
+        cpu->counts[i] += count;
+        interval->events[cpu->watch.events[i].index].count += count;
+        if (cpu->watch.events[i].index < CGROUP_N_ANCHORS)
+            anchors[cpu->watch.events[i].index] = count;
+    }
+    for (size_t i = first; i < end; i++) {
+        struct cgroup_event_tally *seen = &interval->events[cpu->watch.events[i].index];
+
+        seen->missed_ns += running_ns - cpu->running_ns[group];
+        seen->missed_instructions += anchors[CGROUP_INSTRUCTIONS];
+        seen->missed_cycles += anchors[CGROUP_CYCLES];
+    }
+    cpu->running_ns[group] = running_ns;
+}
+
+static uint64_t missed_part(uint64_t whole, uint64_t seen, double missed_share)
+{
+    return seen == 0 ? share_of(whole, missed_share) : whole > seen ? whole - seen : 0;
+}
+
+static struct cgroup_tally end_interval(struct watched_cpu *cpu)
+{
     struct cgroup_tally interval = { .ns = sim.now_ns - cpu->clock_ns };
 
     cpu->clock_ns = sim.now_ns;
-    for (size_t i = 0; i < cpu->watch.n_parts; i++) {
-        struct cgroup_part_tally *part = &interval.parts[i];
-        uint64_t count = 0, running_ns = 0;
-
-        for (size_t j = 0; j < cpu->watch.parts[i].n_events; j++, event++)
-            count += event->weight * event_peek(event->fd, &running_ns);
-        part->count = count - cpu->counts[i];
-        part->missed_ns = interval.ns - (running_ns - cpu->running_ns[i]);
-        if (part->missed_ns > 0)
-            part->missed_anchor =
-                share_of(interval.parts[0].count, (double)part->missed_ns / (double)interval.ns);
-        cpu->counts[i] = count;
-        cpu->running_ns[i] = running_ns;
+    for (size_t i = 0, first = 0; i < cpu->watch.n_groups; first += cpu->watch.groups[i++].n_events)
+        read_group(cpu, i, first, &interval);
+    FOREACH(event, interval.events, interval.ns > 0 ? cpu->watch.n_tallied : 0) {
+        event->missed_ns = interval.ns > event->missed_ns ? interval.ns - event->missed_ns : 0;
+        const double share = (double)event->missed_ns / (double)interval.ns;
+        event->missed_instructions =
+            missed_part(interval.events[CGROUP_INSTRUCTIONS].count, event->missed_instructions, share);
+        event->missed_cycles = missed_part(interval.events[CGROUP_CYCLES].count, event->missed_cycles, share);
     }
     return interval;
 }
 
-void kernel_cgroup_flush(struct cgroup_tap *tap, int cpu)
+void kernel_cgroup_flush(struct cgroup_bpf *bpf, int cpu)
 {
-    if (!tap || !tap->cpus[cpu].watched || !sim.cpus[cpu].online)
+    if (!bpf || !bpf->cpus[cpu].watched || !sim.cpus[cpu].online)
         return;
-    const struct cgroup_tally interval = end_interval(&tap->cpus[cpu]);
+    const struct cgroup_tally interval = end_interval(&bpf->cpus[cpu]);
     for (struct job *job = jobs; job < jobs + n_jobs; job++) {
-        struct cgroup_tally *tally = &job->tallies[tap->cpus[cpu].watch.lane];
+        struct cgroup_tally *tally = &job->tally;
 
         if (!job->exists || job->cpu != cpu)
             continue;
         job->has_tallies = true;
+        job->core_type = bpf->cpus[cpu].watch.core_type;
         tally->ns += share_of(interval.ns, job->share);
-        for (size_t i = 0; i < CGROUP_MAX_PARTS; i++) {
-            tally->parts[i].count += share_of(interval.parts[i].count, job->share);
-            tally->parts[i].missed_ns += share_of(interval.parts[i].missed_ns, job->share);
-            tally->parts[i].missed_anchor += share_of(interval.parts[i].missed_anchor, job->share);
+        for (size_t i = 0; i < bpf->cpus[cpu].watch.n_tallied; i++) {
+            tally->events[i].count += share_of(interval.events[i].count, job->share);
+            tally->events[i].missed_ns += share_of(interval.events[i].missed_ns, job->share);
+            tally->events[i].missed_instructions +=
+                share_of(interval.events[i].missed_instructions, job->share);
+            tally->events[i].missed_cycles += share_of(interval.events[i].missed_cycles, job->share);
         }
     }
 }
@@ -78,7 +105,7 @@ void sim_start_job(const char *path, int cpu, double share)
 {
     struct job *job = jobs;
 
-    kernel_cgroup_flush(open_tap, cpu);
+    kernel_cgroup_flush(loaded, cpu);
     while (job < jobs + n_jobs && (job->exists || job->has_tallies))
         job++;
     if (job == jobs + MAX_JOBS)
@@ -92,7 +119,7 @@ void sim_end_job(const char *path)
 {
     for (struct job *job = jobs; job < jobs + n_jobs; job++) {
         if (job->exists && strcmp(job->path, path) == 0) {
-            kernel_cgroup_flush(open_tap, job->cpu);
+            kernel_cgroup_flush(loaded, job->cpu);
             job->exists = false;
         }
     }
@@ -103,19 +130,19 @@ void jobs_forget(void)
     n_jobs = 0;
 }
 
-void sim_refuse_tap(int error)
+void sim_refuse_bpf(int error)
 {
-    sim.tap_error = error;
+    sim.bpf_error = error;
 }
 
-bool sim_tap_is_open(void)
+bool sim_bpf_is_loaded(void)
 {
-    return open_tap;
+    return loaded;
 }
 
 int kernel_cgroup_open_root(void)
 {
-    return sim.tap_error == -EMEDIUMTYPE ? sim.tap_error : ROOT_FD;
+    return sim.bpf_error == -EMEDIUMTYPE ? sim.bpf_error : ROOT_FD;
 }
 
 void kernel_cgroup_close_root(int root_fd)
@@ -137,54 +164,53 @@ bool kernel_cgroup_is_gone(int root_fd, const char *path)
     return true;
 }
 
-int kernel_cgroup_tap_open(int root_fd, size_t capacity, size_t n_lanes, struct cgroup_tap **ret,
+int kernel_cgroup_bpf_open(int root_fd, size_t capacity, size_t n_core_types, struct cgroup_bpf **ret,
                            struct error *err)
 {
     (void)root_fd;
     (void)capacity;
-    if (open_tap || n_lanes > MAX_LANES)
-        sim_abort("a second tap, or too many lanes");
-    if (sim.tap_error)
-        return error_set(err, sim.tap_error, "refused");
-    *ret = open_tap = calloc(1, sizeof(*open_tap));
-    return open_tap ? 0 : error_oom(err);
+    (void)n_core_types;
+    if (loaded)
+        sim_abort("the program is loaded twice");
+    if (sim.bpf_error)
+        return error_set(err, sim.bpf_error, "refused");
+    *ret = loaded = calloc(1, sizeof(*loaded));
+    return loaded ? 0 : error_oom(err);
 }
 
-void kernel_cgroup_tap_close(struct cgroup_tap *tap)
+void kernel_cgroup_bpf_close(struct cgroup_bpf *bpf)
 {
-    if (tap)
-        open_tap = NULL;
-    free(tap);
+    if (bpf)
+        loaded = NULL;
+    free(bpf);
 }
 
-int kernel_cgroup_watch(struct cgroup_tap *tap, int cpu, const struct cgroup_watch *watch)
+int kernel_cgroup_watch(struct cgroup_bpf *bpf, int cpu, const struct cgroup_watch *watch)
 {
-    if (tap->cpus[cpu].watched)
+    if (bpf->cpus[cpu].watched)
         sim_abort("CPU %d is watched twice", cpu);
-    tap->cpus[cpu] = (struct tapped){ .watched = true, .watch = *watch };
-    (void)end_interval(&tap->cpus[cpu]);
+    bpf->cpus[cpu] = (struct watched_cpu){ .watched = true, .watch = *watch };
+    (void)end_interval(&bpf->cpus[cpu]);
     return 0;
 }
 
-void kernel_cgroup_unwatch(struct cgroup_tap *tap, int cpu, bool closing)
+void kernel_cgroup_unwatch(struct cgroup_bpf *bpf, int cpu)
 {
-    (void)closing;
-    kernel_cgroup_flush(tap, cpu);
-    tap->cpus[cpu].watched = false;
+    kernel_cgroup_flush(bpf, cpu);
+    bpf->cpus[cpu].watched = false;
 }
 
-int kernel_cgroup_collect(struct cgroup_tap *tap,
+int kernel_cgroup_collect(struct cgroup_bpf *bpf,
                           void (*visit)(const struct cgroup_record *record, void *context), void *context,
                           uint64_t *ret_lost_ns)
 {
     FOREACH_CPU(cpu, SIM_ALL_CPUS)
-    kernel_cgroup_flush(tap, cpu);
+    kernel_cgroup_flush(bpf, cpu);
     for (struct job *job = jobs; job < jobs + n_jobs; job++) {
-        for (uint32_t lane = 0; lane < MAX_LANES; lane++) {
-            if (job->tallies[lane].ns > 0)
-                visit(&(struct cgroup_record){ job->path, lane, &job->tallies[lane] }, context);
-        }
-        memset(job->tallies, 0, sizeof(job->tallies));
+        if (!job->has_tallies)
+            continue;
+        visit(&(struct cgroup_record){ job->path, job->core_type, &job->tally }, context);
+        job->tally = (struct cgroup_tally){ 0 };
         job->has_tallies = false;
     }
     *ret_lost_ns = 0;

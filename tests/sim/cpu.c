@@ -1,5 +1,5 @@
 /* What the CPU says of itself. */
-#include "pmustatd/host/kernel_cpu.h"
+#include "../../daemon/host/kernel_cpu.h"
 #include "sim/state.h"
 
 bool kernel_cpu_is_denied_slots(void)

@@ -3,7 +3,7 @@
 
 #include "sim/state.h"
 
-enum { FIRST_FD = 3, COUNTERS_PER_BOX = 4 };
+enum { FIRST_FD = 3 };
 
 static bool is_metric(const struct sim_event *event)
 {
@@ -32,7 +32,7 @@ static bool may_join(const struct sim_event *event, const struct sim_event *lead
     if (n_members == GROUP_MAX_EVENTS)
         sim_abort("a group of more than %d events cannot be read", GROUP_MAX_EVENTS);
     if (event->home != HOME_CORE)
-        return event->home == HOME_SOFTWARE || n_members < COUNTERS_PER_BOX;
+        return event->home == HOME_SOFTWARE || n_members < COUNTERS_PER_BOX || sim.host.lax_uncore;
 
     /* Arm's validate_event() skips a disabled leader, so a group that is one too large gets through. */
     const bool skips_leader = model->family == CORE_ARM && !leader->group.enabled;
@@ -182,6 +182,7 @@ static int switch_group(struct sim_event *leader, bool enabled)
     if (r == 0 && !leader->group.dissolved && leader->group.enabled != enabled) {
         interrupt_cpu(leader->cpu);
         group_set_enabled(leader, enabled);
+        sim_advance(enabled); /* the return takes some time, so the next read shows whether it runs */
     }
     return r;
 }
@@ -200,6 +201,12 @@ int kernel_group_disable(int leader_fd)
 
     sim.cpus[leader->cpu].costs.n_disables++;
     return switch_group(leader, false);
+}
+
+/* Nothing holds on to a simulated event once it is closed. */
+void kernel_event_disable(int fd)
+{
+    (void)event_of(fd);
 }
 
 /* `new_slots` is what the leader has counted since the last read. */

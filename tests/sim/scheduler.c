@@ -169,6 +169,15 @@ void group_update(struct sim_event *leader)
     group->enabled_since_ns = sim.now_ns;
 }
 
+static size_t size_of(const struct sim_event *leader)
+{
+    size_t n = 0;
+
+    for (const struct sim_event *member = leader; member; member = member->next)
+        n++;
+    return n;
+}
+
 void group_set_enabled(struct sim_event *leader, bool enabled)
 {
     struct sim_cpu *cpu = &sim.cpus[leader->cpu];
@@ -179,7 +188,8 @@ void group_set_enabled(struct sim_event *leader, bool enabled)
     group_update(leader);
     group->enabled = enabled;
     if (group->home != HOME_CORE) {
-        set_running(leader, enabled, sim.now_ns);
+        set_running(leader, enabled && (group->home != HOME_UNCORE || size_of(leader) <= COUNTERS_PER_BOX),
+                    sim.now_ns);
     } else if (enabled) {
         cpu->costs.n_switches++;
         link_enabled(cpu, leader);

@@ -30,6 +30,7 @@ struct sim_host {
 
     bool watchdog;      /* pins a cycles event on every CPU */
     bool uncore;        /* the power PMU and four memory controllers on each socket */
+    bool lax_uncore;    /* as on AMD, a group that is larger than its PMU opens, and never runs */
     bool guest;         /* as under KVM: no slots counter, no top-down metrics, no AnyThread */
     bool blank_topdown; /* the top-down register is offered, and stays 0 */
     bool no_pmu;        /* no core PMU at all */
@@ -117,8 +118,8 @@ double sim_socket_truth(int socket, enum sim_socket_quantity quantity);
 void sim_start_job(const char *path, int cpu, double share);
 void sim_end_job(const char *path);
 /* One of the errors of kernel_cgroup.h, or 0 to work. */
-void sim_refuse_tap(int error);
-bool sim_tap_is_open(void);
+void sim_refuse_bpf(int error);
+bool sim_bpf_is_loaded(void);
 
 /* Faults, and other users of the counters. */
 

@@ -3,7 +3,7 @@
 #pragma once
 #include "sim/model.h"
 
-enum { MAX_CORE_PMUS = 4, N_MEMORY_BOXES = 4, MAX_EVENTS = 1 << 20 };
+enum { MAX_CORE_PMUS = 4, N_MEMORY_BOXES = 4, COUNTERS_PER_BOX = 4, MAX_EVENTS = 1 << 20 };
 
 /* The types of the PMUs that are neither the core's nor fixed by perf_type_id. */
 enum { TYPE_MSR = 40, TYPE_POWER, TYPE_FREE_RUNNING, TYPE_FIRST_BOX };
@@ -67,7 +67,7 @@ struct sim_state {
     struct arena arena;
     uint64_t now_ns, slept_ns, random;
     bool booted, pmu_dead;
-    int open_error, tap_error;
+    int open_error, bpf_error;
 
     struct cpu_identity identity;
     struct core_pmu pmus[MAX_CORE_PMUS];

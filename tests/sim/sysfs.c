@@ -144,6 +144,20 @@ static void put_topology(int number)
             CPUS "/cpu%d/regs/identification/midr_el1", number);
 }
 
+static void put_socket(int socket)
+{
+    struct cpulist online = { 0 };
+
+    FOREACH_CPU(number, SIM_ALL_CPUS)
+    {
+        if (sim.cpus[number].online && sim.cpus[number].socket == socket)
+            cpulist_add(&online, number);
+    }
+    const char *text = list_text(&online);
+    CPULIST_FOREACH(number, &online)
+        put(text, CPUS "/cpu%d/topology/core_siblings_list", number);
+}
+
 static void put_cpu_lists(void)
 {
     struct cpulist online = { 0 }, mask = { 0 }, of_pmu[MAX_CORE_PMUS] = { 0 };
@@ -165,6 +179,8 @@ static void put_cpu_lists(void)
     }
     if (!sim.host.uncore)
         return;
+    for (int socket = 0; socket < (int)sim.host.n_sockets; socket++)
+        put_socket(socket);
     put(list_text(&mask), PMUS "/power/cpumask");
     put(list_text(&mask), PMUS "/uncore_imc_free_running_0/cpumask");
     for (int i = 0; i < N_MEMORY_BOXES; i++)

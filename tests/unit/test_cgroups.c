@@ -1,7 +1,8 @@
-/* The totals per cgroup, on the simulated tap. The lab tests the real one. */
+/* The totals per cgroup, on the simulated BPF program. The lab tests the real one. */
 #include <stdio.h>
 
-#include "pmustatd/count/cgroup_lane.h"
+#include "../../daemon/count/cgroup_counts.h"
+#include "pmustatd/plan/binding.h"
 #include "unit/support/allocations.h"
 #include "unit/support/judge.h"
 
@@ -71,19 +72,34 @@ END_TEST
 /* On for 2 ms and 1000 instructions with 300 FLOPs; off for 1 ms and 3000 instructions. */
 START_TEST(a_missed_part_is_scaled_by_the_cgroups_own_instructions)
 {
-    struct lane_account account = { 0 };
-    double sums[N_QUANTITIES] = { 0 };
-    bool waiting[N_QUANTITIES] = { false };
+    CLEANUP(config_freep) struct config *config = drive_config("cgroups: {}");
+    CLEANUP(machine_freep) struct machine *machine = NULL;
+    CLEANUP(resolver_freep) struct resolver *resolver = NULL;
+    CLEANUP(binding_freep) struct binding *binding = NULL;
+    CLEANUP(totals_release) struct totals totals = { 0 };
+    struct columns columns;
+    struct error err;
 
-    lane_account_add(
-        &account, &(struct cgroup_tally){ 1000000, { { .count = 3000 }, { 0 }, { 0, 1000000, 3000 } } }, 3);
-    lane_account_settle(&account, sums, waiting);
-    ck_assert(waiting[QUANTITY_FLOPS] && !waiting[QUANTITY_INSTRUCTIONS]);
-    lane_account_add(&account,
-                     &(struct cgroup_tally){ 2000000, { { .count = 1000 }, { 0 }, { .count = 300 } } }, 3);
-    lane_account_settle(&account, sums, waiting);
-    assert_near(sums[QUANTITY_FLOPS], 1200, 1e-12);
-    assert_near(sums[QUANTITY_INSTRUCTIONS], 4000, 0);
+    sim_boot(&(struct sim_host){ .cpu = "amdzen4" }); /* which has one event for FLOPS */
+    ck_assert(machine_discover(&machine, &err) == 0 &&
+              resolver_new(machine, config->catalogs, &resolver, &err) == 0 &&
+              binding_new(config, resolver, &binding, &err) == 0 &&
+              columns_init(&columns, binding->cgroups, AGGREGATE_CPU, NULL, &totals, &binding->arena) == 0);
+    const struct metric *ipc = scope_find_metric(binding->cgroups, FROM_PRESET, "cgroups_ipc");
+    const struct metric *flops = scope_find_metric(binding->cgroups, FROM_PRESET, "cgroups_flops");
+    struct totals_row *sums = totals_add_row(columns.table);
+    struct cgroup_counts *counts = cgroup_counts_new(&columns, sums);
+
+    cgroup_counts_add(counts,
+                      &(struct cgroup_tally){
+                          1000000, { { .count = 3000 }, { .count = 1500 }, { 0, 1000000, 3000, 1500 } } });
+    ck_assert(cgroup_counts_are_waiting(counts, &flops->counters) &&
+              !cgroup_counts_are_waiting(counts, &ipc->counters));
+    cgroup_counts_add(
+        counts, &(struct cgroup_tally){ 2000000, { { .count = 1000 }, { .count = 500 }, { .count = 300 } } });
+    assert_near(sums->cells[columns.of_series[flops->series->index]].pending, 1200, 1e-12);
+    assert_near(sums->cells[columns.of_series[ipc->series->index]].pending, 4000, 0);
+    cgroup_counts_free(counts);
 }
 END_TEST
 
@@ -187,10 +203,10 @@ static const struct {
     { -ENOSYS, "no_bpf" }, { -ENODATA, "no_btf" }, { -EPERM, "not_permitted" }, { -EMEDIUMTYPE, "cgroup_v1" }
 };
 
-START_TEST(without_the_tap_the_host_goes_on)
+START_TEST(without_bpf_the_host_goes_on)
 {
     sim_boot(&(struct sim_host){ 0 });
-    sim_refuse_tap(refusals[_i].error);
+    sim_refuse_bpf(refusals[_i].error);
     START_MONITOR(monitor, "cgroups: {}");
 
     ck_assert_str_eq(drive_reason(monitor, "cgroups"), refusals[_i].reason);
@@ -208,9 +224,9 @@ START_TEST(a_sum_that_would_lack_a_core_type_is_absent)
     ck_assert_str_eq(drive_reason(monitor, "cgroups_flops"), "unsupported_cpu");
     ck_assert_uint_eq(drive_count(monitor, "pmu_cgroup_flops_total"), 0);
     ck_assert_uint_eq(drive_count(monitor, "pmu_cgroup_cycles_total"), 1);
-    ck_assert(sim_tap_is_open());
+    ck_assert(sim_bpf_is_loaded());
     ck_assert_int_eq(reload(monitor, ""), 0);
-    ck_assert(!sim_tap_is_open());
+    ck_assert(!sim_bpf_is_loaded());
 }
 END_TEST
 
@@ -223,6 +239,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, an_ended_cgroup_stays_five_minutes_and_a_recreated_one_carries_on);
     tcase_add_test(tests, past_the_limit_the_rest_share_one_series);
     tcase_add_test(tests, ten_thousand_cgroups_leave_memory_flat);
-    tcase_add_loop_test(tests, without_the_tap_the_host_goes_on, 0, ARRAY_LEN(refusals));
+    tcase_add_loop_test(tests, without_bpf_the_host_goes_on, 0, ARRAY_LEN(refusals));
     tcase_add_test(tests, a_sum_that_would_lack_a_core_type_is_absent);
 }

@@ -57,8 +57,7 @@ START_TEST(a_thousand_reloads_keep_totals_memory_and_fds)
         (void)monitor_snapshot(monitor);
         n_bytes = i == 20 ? allocated_bytes() : n_bytes;
     }
-    /* Nothing is counted or estimated while a reload plans, which may take a tenth of each second here. */
-    assert_near(drive_value(monitor, "pmu_flops_total"), 0.95 * sim_truth(SIM_ALL_CPUS, SIM_FLOPS), 0.05);
+    assert_near(drive_value(monitor, "pmu_flops_total"), sim_truth(SIM_ALL_CPUS, SIM_FLOPS), 1e-4);
     ck_assert_uint_le(allocated_bytes(), n_bytes + HEAP_SLACK);
     ck_assert_uint_eq(sim_costs(SIM_ALL_CPUS).n_fds, n_fds);
 }

@@ -1,4 +1,4 @@
-/* The tap of host/kernel_cgroup.h. Each entry point runs on the CPU that it accounts for, where none can
+/* The program of host/kernel_cgroup.h. Each entry point runs on the CPU that it accounts for, where none can
  * interrupt another: both tracepoints have interrupts off, and a command is an IPI or has preemption off. */
 #include <linux/bpf.h>
 #include <stdbool.h>
@@ -39,11 +39,19 @@ enum {
     NAME_SIZE = 257, /* one more than a name takes, to tell when it is cut short */
     /* The events are read one after another, so their intervals differ a little from the clock's. */
     READ_SKEW_NS = 5000,
+    STEADY_SKEW_NS = 1000000, /* a group that stays on is short by more only if a trial has held it off */
     SHARE_BITS = 16,
+};
+
+/* The part of an interval in which one event was on. The anchors' counts are 0 unless its group has them. */
+struct seen_part {
+    __u64 ns, instructions, cycles;
 };
 
 struct scratch {
     struct cgroup_tally interval, after_move;
+    struct seen_part seen[CGROUP_MAX_EVENTS], group_seen;
+    __u64 enabled_ns; /* the sum of all groups' */
     const char *names[NAMED_LEVELS];
     __u64 length; /* of the path, with its NUL */
     volatile __u32 depth;
@@ -53,7 +61,7 @@ struct scratch {
 /* The loader sets the sizes that are missing. */
 struct {
     __uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);
-    __type(key, __u32); /* CPU * CGROUP_MAX_EVENTS + index */
+    __type(key, __u32); /* CPU * CGROUP_MAX_FDS + index */
     __type(value, __u32);
 } events SEC(".maps");
 
@@ -92,6 +100,16 @@ struct {
 static __always_inline void *array_item(void *map, __u32 index)
 {
     return bpf_map_lookup_elem(map, &index);
+}
+
+/* For an index that is below `n` anyway. Older verifiers forget a check once the value has been spilled, and
+ * the compiler would drop or move one that it can see through. */
+static __always_inline __u64 below(__u64 index, __u64 n)
+{
+    __asm__ volatile("" : "+r"(index));
+    index = index < n ? index : 0;
+    __asm__ volatile("" : "+r"(index));
+    return index;
 }
 
 static __always_inline struct cpu_state *this_cpu(void)
@@ -158,9 +176,9 @@ __noinline int write_path(void)
     return 0;
 }
 
-/* Reads a part, and writes what it did since the last reading to the scratch area. Part 0 comes first, since
- * it may set the length of the interval. */
-__noinline int read_part(__u32 cpu, __u32 index)
+/* Adds what an event has counted since the last reading to the interval. Returns 0 if it cannot be read, or
+ * if it is the first of its group, and that has been off all along. */
+__noinline int read_event(__u32 cpu, __u32 group_index, __u32 event)
 {
     struct cpu_state *state = array_item(&cpus, cpu);
     struct scratch *scratch = array_item(&scratches, 0);
@@ -168,64 +186,111 @@ __noinline int read_part(__u32 cpu, __u32 index)
 
     if (!state || !scratch)
         return 0;
-    struct cpu_part *part = &state->parts[index % CGROUP_MAX_PARTS];
-    struct cgroup_tally *interval = &scratch->interval;
-    __u64 count = 0, enabled_ns = part->enabled_ns, running_ns = part->running_ns;
+    struct cpu_group *group = &state->groups[below(group_index, CGROUP_MAX_GROUPS)];
+    if (bpf_perf_event_read_value(&events, cpu * CGROUP_MAX_FDS + event, &value, sizeof(value)) < 0)
+        return 0;
+    if (event == group->first_event) {
+        const __u64 on_ns = value.running - group->running_ns, due_ns = value.enabled - group->enabled_ns;
+        const __u64 skew_ns = group->rotates ? READ_SKEW_NS : STEADY_SKEW_NS, ns = scratch->interval.ns;
 
-    for (__u32 i = 0; i < CGROUP_MAX_EVENTS && i < part->n_events; i++) {
-        __u64 event = part->first_event + i;
-        if (event >= CGROUP_MAX_EVENTS)
-            break;
-        __u32 weight = state->weights[event];
-        if (bpf_perf_event_read_value(&events, cpu * CGROUP_MAX_EVENTS + event, &value, sizeof(value)) < 0) {
-            count = part->count;
-            running_ns = part->running_ns;
-            break;
-        }
-        count += value.counter * weight;
-        if (i > 0)
-            continue;
-        enabled_ns = value.enabled;
-        running_ns = value.running;
-        /* The group has been off all along, so the rest have not changed either. */
-        if (running_ns == part->running_ns) {
-            count = part->count;
-            break;
-        }
+        group->enabled_ns = value.enabled;
+        group->running_ns = value.running;
+        scratch->enabled_ns += due_ns;
+        if (on_ns == 0)
+            return 0;
+        scratch->group_seen.ns = due_ns + skew_ns < ns ? on_ns
+                                 : due_ns - on_ns < ns ? ns - (due_ns - on_ns)
+                                                       : 0;
     }
+    __u64 *before = &state->counts[below(event, CGROUP_MAX_FDS)];
+    const __u64 count = value.counter - *before, index = state->indices[below(event, CGROUP_MAX_FDS)];
+    *before = value.counter;
+    scratch->interval.events[below(index, CGROUP_MAX_EVENTS)].count += count;
+    if (index == CGROUP_INSTRUCTIONS)
+        scratch->group_seen.instructions = count;
+    if (index == CGROUP_CYCLES)
+        scratch->group_seen.cycles = count;
+    return 1;
+}
 
-    __u64 on_ns = running_ns - part->running_ns, due_ns = enabled_ns - part->enabled_ns;
-    if (index == 0 && state->anchored)
-        interval->ns = due_ns;
-    if (part->rotates && (due_ns == 0 || interval->ns > due_ns + READ_SKEW_NS))
-        due_ns = interval->ns;
+__noinline int read_group(__u32 cpu, __u32 group_index)
+{
+    const struct cpu_state *state = array_item(&cpus, cpu);
+    struct scratch *scratch = array_item(&scratches, 0);
 
-    struct cgroup_part_tally *result = &interval->parts[index % CGROUP_MAX_PARTS];
-    result->count = count - part->count;
-    result->missed_ns = (__s64)(due_ns - on_ns) > 0 ? due_ns - on_ns : 0;
-    result->missed_anchor = 0;
-    if (result->missed_ns > 0 && due_ns > 0 && state->anchored) {
-        __u64 anchor = interval->parts[0].count;
-        result->missed_anchor =
-            on_ns == 0 ? anchor : (anchor * ((result->missed_ns << SHARE_BITS) / due_ns)) >> SHARE_BITS;
+    if (!state || !scratch)
+        return 0;
+    const struct cpu_group *group = &state->groups[below(group_index, CGROUP_MAX_GROUPS)];
+    scratch->group_seen = (struct seen_part){ 0 };
+    for (__u32 i = 0; i < CGROUP_MAX_EVENTS && i < group->n_events; i++) {
+        if (!read_event(cpu, group_index, group->first_event + i))
+            return 0;
     }
-    part->count = count;
-    part->enabled_ns = enabled_ns;
-    part->running_ns = running_ns;
+    for (__u32 i = 0; i < CGROUP_MAX_EVENTS && i < group->n_events; i++) {
+        const __u64 index = state->indices[below(group->first_event + i, CGROUP_MAX_FDS)];
+        struct seen_part *seen = &scratch->seen[below(index, CGROUP_MAX_EVENTS)];
+
+        seen->ns += scratch->group_seen.ns;
+        seen->instructions += scratch->group_seen.instructions;
+        seen->cycles += scratch->group_seen.cycles;
+    }
     return 0;
 }
 
-static __always_inline void end_interval(struct cpu_state *state, struct scratch *scratch)
+/* What an anchor counted while an event was off: measured, where the event's group has the anchor too. */
+static __always_inline __u64 missed_part(__u64 whole, __u64 seen, __u64 missed_ns, __u64 ns)
 {
-    __u32 cpu = bpf_get_smp_processor_id();
+    if (seen > 0)
+        return whole > seen ? whole - seen : 0;
+    return missed_ns == ns ? whole : (whole * ((missed_ns << SHARE_BITS) / ns)) >> SHARE_BITS;
+}
 
-    if (!state->anchored) {
-        __u64 now_ns = bpf_ktime_get_ns();
-        scratch->interval.ns = now_ns - state->clock_ns;
-        state->clock_ns = now_ns;
+__noinline int note_what_was_missed(__u32 index)
+{
+    struct scratch *scratch = array_item(&scratches, 0);
+
+    if (!scratch)
+        return 0;
+    struct cgroup_tally *interval = &scratch->interval;
+    struct cgroup_event_tally *event = &interval->events[below(index, CGROUP_MAX_EVENTS)];
+    const struct seen_part *seen = &scratch->seen[below(index, CGROUP_MAX_EVENTS)];
+    const __u64 ns = interval->ns;
+
+    if (seen->ns >= ns)
+        return 0;
+    event->missed_ns = ns - seen->ns;
+    event->missed_instructions =
+        missed_part(interval->events[CGROUP_INSTRUCTIONS].count, seen->instructions, event->missed_ns, ns);
+    event->missed_cycles =
+        missed_part(interval->events[CGROUP_CYCLES].count, seen->cycles, event->missed_ns, ns);
+    return 0;
+}
+
+/* Writes what has happened since the last call to the scratch area. */
+__noinline int end_interval(void)
+{
+    const __u32 cpu = bpf_get_smp_processor_id();
+    struct cpu_state *state = array_item(&cpus, cpu);
+    struct scratch *scratch = array_item(&scratches, 0);
+
+    if (!state || !scratch)
+        return 0;
+    for (__u32 i = 0; i < CGROUP_MAX_EVENTS && i < state->n_tallied; i++) {
+        scratch->interval.events[i] = (struct cgroup_event_tally){ 0 };
+        scratch->seen[i] = (struct seen_part){ 0 };
     }
-    for (__u32 i = 0; i < CGROUP_MAX_PARTS && i < state->n_parts; i++)
-        read_part(cpu, i);
+    const __u64 now_ns = bpf_ktime_get_ns();
+    scratch->interval.ns = now_ns - state->clock_ns;
+    scratch->enabled_ns = 0;
+    state->clock_ns = now_ns;
+    for (__u32 i = 0; i < CGROUP_MAX_GROUPS && i < state->n_groups; i++)
+        read_group(cpu, i);
+    /* Hotplug has killed the events, and their clocks with them. */
+    if (state->n_groups > 0 && scratch->enabled_ns == 0)
+        scratch->interval.ns = 0;
+    for (__u32 i = 0; i < CGROUP_MAX_EVENTS && i < state->n_tallied; i++)
+        note_what_was_missed(i);
+    return 0;
 }
 
 /* Adds to a tally that other CPUs add to as well. */
@@ -261,7 +326,9 @@ __noinline int tally_interval(void)
         return 0;
 
     const struct cgroup_tally *interval = &scratch->interval;
-    struct tally_key key = { .cgroup_id = state->cgroup_id, .epoch = state->epoch, .lane = state->lane };
+    struct tally_key key = { .cgroup_id = state->cgroup_id,
+                             .epoch = state->epoch,
+                             .core_type = state->core_type };
     struct cgroup_tally *tally = bpf_map_lookup_elem(&tallies, &key);
     if (!tally) {
         if (start_tally(scratch, &key))
@@ -275,13 +342,13 @@ __noinline int tally_interval(void)
         return 0;
     }
     add(&tally->ns, interval->ns);
-#pragma unroll
-    for (__u32 i = 0; i < CGROUP_MAX_PARTS; i++) {
-        if (i >= state->n_parts)
-            break;
-        add(&tally->parts[i].count, interval->parts[i].count);
-        add(&tally->parts[i].missed_ns, interval->parts[i].missed_ns);
-        add(&tally->parts[i].missed_anchor, interval->parts[i].missed_anchor);
+    for (__u32 i = 0; i < CGROUP_MAX_EVENTS && i < state->n_tallied; i++) {
+        add(&tally->events[i].count, interval->events[i].count);
+        if (interval->events[i].missed_ns == 0)
+            continue;
+        __sync_fetch_and_add(&tally->events[i].missed_ns, interval->events[i].missed_ns);
+        __sync_fetch_and_add(&tally->events[i].missed_instructions, interval->events[i].missed_instructions);
+        __sync_fetch_and_add(&tally->events[i].missed_cycles, interval->events[i].missed_cycles);
     }
     return 0;
 }
@@ -289,11 +356,8 @@ __noinline int tally_interval(void)
 static __always_inline __u64 *move_time(__u64 cgroup_id)
 {
     struct host_state *whole = array_item(&host, 0);
-    __u64 index = cgroup_id % N_MOVE_TIMES;
 
-    /* The verifier does not know the range of a remainder, and the compiler would drop the check. */
-    __asm__ volatile("" : "+r"(index));
-    return whole && index < N_MOVE_TIMES ? &whole->moved_ns[index] : NULL;
+    return whole ? &whole->moved_ns[below(cgroup_id % N_MOVE_TIMES, N_MOVE_TIMES)] : NULL;
 }
 
 /* Takes out of the interval the share that has passed since a task was last moved into the cgroup. */
@@ -324,7 +388,7 @@ static __always_inline void account(struct cpu_state *state, __u64 current_id)
     if (!scratch)
         return;
 
-    end_interval(state, scratch);
+    end_interval();
     if (current_id != state->cgroup_id) {
         split_at_move(current_id);
         tally_interval();
@@ -379,7 +443,7 @@ int pmustatd_flush(__u64 *arguments)
     if (!state || !scratch)
         return 0;
     if (command == COMMAND_START) {
-        end_interval(state, scratch);
+        end_interval();
         state->cgroup_id = current_id;
         state->cgroup_address = (__u64)current_cgroup();
         state->active = true;

@@ -10,16 +10,16 @@ enum { COMMAND_START, COMMAND_FLUSH, COMMAND_STOP };
 struct tally_key {
     __u64 cgroup_id;
     __u32 epoch;
-    __u32 lane; /* 0 in the map of paths */
+    __u32 core_type; /* 0 in the map of paths */
 };
 
 struct cgroup_path {
     char text[CGROUP_PATH_SIZE];
 };
 
-struct cpu_part {
+struct cpu_group {
     __u32 first_event, n_events, rotates, unused;
-    __u64 count, enabled_ns, running_ns; /* at the last reading */
+    __u64 enabled_ns, running_ns; /* at the last reading */
 };
 
 /* Only the CPU itself writes to this while it is active. */
@@ -28,10 +28,11 @@ struct cpu_state {
     __u64 cgroup_id, cgroup_address; /* whose interval this is */
     __u64 clock_ns;
     __u64 root_id;
-    __u32 lane, anchored, n_parts, unused;
-    struct cpu_part parts[CGROUP_MAX_PARTS];
-    __u32 weights[CGROUP_MAX_EVENTS];
-    char gap[64]; /* keeps the next CPU off our cache lines */
+    __u32 core_type, n_tallied, n_groups, unused;
+    struct cpu_group groups[CGROUP_MAX_GROUPS];
+    __u32 indices[CGROUP_MAX_FDS]; /* of each event in the tally */
+    __u64 counts[CGROUP_MAX_FDS];  /* at the last reading */
+    char gap[64];                  /* keeps the next CPU off our cache lines */
 };
 
 enum { N_MOVE_TIMES = 251 }; /* a prime, since ids are a cgroup's number of files apart */

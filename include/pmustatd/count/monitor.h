@@ -1,20 +1,20 @@
-/* monitor.h: the counting engine as the rest of the daemon sees it. It has no loop and no timer of its
- * own: call monitor_tick() when it asks for it. It logs changes of state. */
+/* monitor.h: counting, as the rest of the daemon sees it. It has no loop and no timer of its own: call
+ * monitor_tick() when it asks for it. Only monitor_wait() ever sleeps. It logs changes of state. */
 #pragma once
 #include "pmustatd/count/snapshot.h"
 
 struct monitor;
 
-/* Resolves the config's events on this host, opens them, and takes a first measurement of each, which
- * blocks for a fraction of a second. It fails for a bad config, before anything is opened, and for lack
- * of memory. A host that cannot count is no failure: the snapshot gives the reasons.
- * Takes over `config`, even on failure. The caller owns *ret. */
+/* Resolves the config's events on this host, and starts to open them. They are `starting` until some ticks
+ * later. It fails for a bad config, before anything is opened, and for lack of memory. A host that cannot
+ * count is no failure: the snapshot gives the reasons. Takes over `config`, even on failure. The caller owns
+ * *ret. */
 int monitor_new(struct config *config, struct monitor **ret, struct error *err);
 void monitor_free(struct monitor *monitor);
 DEFINE_CLEANUP(struct monitor *, monitor_free);
 
-/* Changes to `config`, which it takes over even on failure. Totals of what stays configured carry on.
- * After a failure the old config goes on. A paused monitor stays paused. */
+/* Changes to `config`, which it takes over even on failure. What stays configured counts on.
+ * After a failure nothing has changed. A paused monitor stays paused. */
 int monitor_reload(struct monitor *monitor, struct config *config, struct error *err);
 const struct config *monitor_config(const struct monitor *monitor);
 
@@ -30,6 +30,9 @@ void monitor_resume(struct monitor *monitor);
 
 /* Whether every metric has either a value or a reason other than `starting`. */
 bool monitor_ready(const struct monitor *monitor);
+
+/* For a caller that has no loop yet: ticks until the monitor is ready, or for `max_ns`. */
+void monitor_wait(struct monitor *monitor, uint64_t max_ns);
 
 /* Reads the counters and makes a new snapshot, unless the last one is less than a slice old.
  * Valid until the next call of a function that changes the monitor. NULL if memory runs out. */

@@ -17,5 +17,8 @@ void samples_clear(struct samples *samples);
 /* The pointers are kept. A value that is not finite is left out. */
 void samples_add(struct samples *samples, const struct metric_family *family, const struct labels *place,
                  const struct labels *labels, double value);
+/* Likewise, but where the series is there already, the higher value stands. */
+void samples_raise(struct samples *samples, const struct metric_family *family, const struct labels *place,
+                   const struct labels *labels, double value);
 /* Points the snapshot at the families that have samples, in the order in which they first had one. */
 void samples_publish(struct samples *samples, struct snapshot *snapshot);

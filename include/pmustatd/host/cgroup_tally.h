@@ -3,19 +3,23 @@
 #include <linux/types.h>
 
 enum {
-    CGROUP_MAX_PARTS = 8,   /* instructions, cycles, and FLOPS spread over six groups */
-    CGROUP_MAX_EVENTS = 24, /* of all the parts of one CPU */
+    CGROUP_MAX_EVENTS = 24, /* that are tallied for one core type */
+    CGROUP_MAX_GROUPS = 24, /* that are read on one CPU */
+    CGROUP_MAX_FDS = 64,    /* likewise. An event has one in each group that counts it. */
     CGROUP_PATH_SIZE = 512,
 };
 
-/* A part is a weighted sum of events that are in one perf group, and so are on or off together. */
-struct cgroup_part_tally {
+/* Where any event is tallied, these are the first. */
+enum { CGROUP_INSTRUCTIONS, CGROUP_CYCLES, CGROUP_N_ANCHORS };
+
+struct cgroup_event_tally {
     __u64 count;
-    __u64 missed_ns;     /* for how long the cgroup ran while the part was off the counters */
-    __u64 missed_anchor; /* how far the anchor advanced meanwhile */
+    /* For how long the cgroup ran while the event was off the counters, and what the anchors counted then. */
+    __u64 missed_ns, missed_instructions, missed_cycles;
 };
 
+/* It says nothing of groups, so CPUs with different plans can add to the same one. */
 struct cgroup_tally {
     __u64 ns;
-    struct cgroup_part_tally parts[CGROUP_MAX_PARTS];
+    struct cgroup_event_tally events[CGROUP_MAX_EVENTS];
 };

@@ -33,6 +33,8 @@ struct group_reading {
 /* Counts everything on `cpu`. With a `leader_fd` of -1 it starts a group, disabled. Returns the fd. */
 int kernel_event_open(const struct event_attr *attr, int cpu, int leader_fd);
 void kernel_event_close(int fd);
+/* Takes any event of a group off the counters for good. */
+void kernel_event_disable(int fd);
 int kernel_group_enable(int leader_fd);
 int kernel_group_disable(int leader_fd);
 int kernel_group_read(int leader_fd, struct group_reading *ret);

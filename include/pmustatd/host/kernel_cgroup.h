@@ -1,4 +1,4 @@
-/* kernel_cgroup.h: the seam to the cgroup tree, and to the tap: a BPF program that reads the daemon's own
+/* kernel_cgroup.h: the seam to the cgroup tree, and to a BPF program that reads the daemon's own
  * counters whenever a CPU passes from one cgroup to another, and tallies the difference.
  * daemon/host/kernel_cgroup*.c is the real side, and tests/sim/cgroup.c the simulated one.
  * Paths are below the root of the cgroup v2 mount, without a leading slash. Failures are negative errnos. */
@@ -15,55 +15,53 @@ int kernel_cgroup_open_root(void);
 bool kernel_cgroup_is_gone(int root_fd, const char *path);
 void kernel_cgroup_close_root(int root_fd);
 
-struct cgroup_tap;
+struct cgroup_bpf;
 
 /* Loads and attaches the program, with no CPU watched. `capacity` is the number of cgroups that may run
- * between two collections, each in `n_lanes` lanes. The caller owns *ret. Returns 0, or:
+ * between two collections, each on `n_core_types`. The caller owns *ret. Returns 0, or:
  *   -ENOSYS   this build has no BPF
  *   -ENODATA  the kernel has no BTF
  *   -EPERM
  *   another   the kernel refused the program */
-int kernel_cgroup_tap_open(int root_fd, size_t capacity, size_t n_lanes, struct cgroup_tap **ret,
+int kernel_cgroup_bpf_open(int root_fd, size_t capacity, size_t n_core_types, struct cgroup_bpf **ret,
                            struct error *err);
-void kernel_cgroup_tap_close(struct cgroup_tap *tap);
+void kernel_cgroup_bpf_close(struct cgroup_bpf *bpf);
 
 /* What to read on one CPU. */
 struct cgroup_watch {
-    uint32_t lane; /* CPUs of one lane add to the same tallies, so their parts must mean the same */
-    /* Part 0 is the anchor, and is never disabled. Its enabled time is then the clock, so that no time is
-     * tallied once hotplug has killed the events. */
-    bool anchored;
-    struct cgroup_watch_part {
+    uint32_t core_type; /* CPUs of one type add to the same tallies */
+    size_t n_tallied;   /* the events of a tally that are in use */
+    struct cgroup_watch_group {
         size_t n_events; /* the next so many of `events` */
         bool rotates;
-    } parts[CGROUP_MAX_PARTS];
-    size_t n_parts;
+    } groups[CGROUP_MAX_GROUPS];
+    size_t n_groups;
     struct cgroup_watch_event {
         int fd;
-        uint32_t weight;
-    } events[CGROUP_MAX_EVENTS];
+        uint32_t index; /* in the tally */
+    } events[CGROUP_MAX_FDS];
     size_t n_events;
 };
 
 /* Tallies `cpu` from now on. It must not be watched already. */
-int kernel_cgroup_watch(struct cgroup_tap *tap, int cpu, const struct cgroup_watch *watch);
+int kernel_cgroup_watch(struct cgroup_bpf *bpf, int cpu, const struct cgroup_watch *watch);
 /* Tallies what is outstanding, and lets go of the events. Call it before closing them. The kernel drops its
- * references only after an RCU grace period, so with `closing` they are also taken off the counters. */
-void kernel_cgroup_unwatch(struct cgroup_tap *tap, int cpu, bool closing);
+ * references only after an RCU grace period, so those that are closed need kernel_event_disable(). */
+void kernel_cgroup_unwatch(struct cgroup_bpf *bpf, int cpu);
 /* Tallies what is outstanding on a watched CPU, as if it changed cgroups now. Interrupts it. */
-void kernel_cgroup_flush(struct cgroup_tap *tap, int cpu);
+void kernel_cgroup_flush(struct cgroup_bpf *bpf, int cpu);
 
 struct cgroup_record {
     /* Of a cgroup that may be gone by now; never the root. Where the path does not fit CGROUP_PATH_SIZE, it
      * is that of the nearest ancestor that fits. */
     const char *path;
-    uint32_t lane;
+    uint32_t core_type;
     const struct cgroup_tally *tally;
 };
 
 /* Flushes every watched CPU, and hands over all that was tallied since the last call: a record for each
- * cgroup and lane that ran, with a cgroup's records in a row. *ret_lost_ns is the CPU time for which there
- * was no room. */
-int kernel_cgroup_collect(struct cgroup_tap *tap,
+ * cgroup and core type that ran, with a cgroup's records in a row. *ret_lost_ns is the CPU time for which
+ * there was no room. */
+int kernel_cgroup_collect(struct cgroup_bpf *bpf,
                           void (*visit)(const struct cgroup_record *record, void *context), void *context,
                           uint64_t *ret_lost_ns);

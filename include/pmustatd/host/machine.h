@@ -40,11 +40,16 @@ enum pmu_kind {
     PMU_SHARED,  /* has a cpumask: one CPU counts for a whole socket, die or core */
 };
 
+/* What one count of a PMU covers. The PMUs of a core, a cache or a die are summed over their socket. */
+enum pmu_scope { SCOPE_CPU, SCOPE_SOCKET, SCOPE_HOST };
+
 struct pmu {
     const char *name;
     uint32_t type;
     enum pmu_kind kind;
     struct cpulist cpus;          /* its `cpus` or `cpumask` file; every CPU if it has neither */
+    int only_socket;              /* not 0 if it serves just one of several sockets, and then tells which */
+    bool serves_host;             /* and no PMU of its kind serves another */
     struct cpu_identity identity; /* PMU_CORE only: the kinds of core of an Arm system differ */
     struct pmu_format *formats;
     size_t n_formats;
@@ -57,6 +62,7 @@ struct machine {
     struct cpu_identity identity;
     bool smt_on;
     bool described;   /* made from a CPU's name and not from this host, so nothing can be opened */
+    uint64_t pmus_id; /* see machine_pmus_changed() */
     struct pmu *pmus; /* sorted by name */
     size_t n_pmus;
 };
@@ -65,6 +71,8 @@ struct machine {
 int machine_discover(struct machine **ret, struct error *err);
 /* Brings up to date what hotplug changes: each PMU's CPUs, and `smt_on`. */
 int machine_refresh(struct machine *machine, struct error *err);
+/* Whether a PMU has come or gone since discovery, as when its module is loaded. */
+bool machine_pmus_changed(const struct machine *machine);
 void machine_free(struct machine *machine);
 DEFINE_CLEANUP(struct machine *, machine_free);
 
@@ -72,6 +80,11 @@ DEFINE_CLEANUP(struct machine *, machine_free);
 const struct pmu *machine_find_pmu(const struct machine *machine, const char *name);
 const struct pmu_format *pmu_find_format(const struct pmu *pmu, const char *name);
 const struct pmu_alias *pmu_find_alias(const struct pmu *pmu, const char *name);
+
+enum pmu_scope pmu_scope(const struct pmu *pmu);
+/* The length of a PMU's name without a box's number: that of "uncore_imc" for uncore_imc_3. */
+size_t pmu_stem_length(const struct pmu *pmu);
+bool pmus_are_alike(const struct pmu *a, const struct pmu *b);
 
 /* Parses the text of a format/ file, such as "config:0-7,32-35". Leaves `name` alone. */
 int pmu_format_parse(const char *text, struct pmu_format *ret);

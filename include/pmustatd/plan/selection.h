@@ -1,4 +1,4 @@
-/* selection.h: where on this host a binding's events are opened. */
+/* selection.h: where on this host a binding's events are opened. No I/O. */
 #pragma once
 #include "pmustatd/host/topology.h"
 #include "pmustatd/plan/binding.h"
@@ -10,29 +10,31 @@ struct opening {
     int cpu;       /* -1 where the only CPU that could is isolated */
 };
 
-/* A CPU, or a socket. */
-struct post {
-    const struct domain *domain;
-    int cpu; /* -1 for a socket */
+/* A CPU, a socket or the host, as a source of counts. */
+struct source {
+    const struct scope *scope;
+    const char *name; /* for messages: "CPU 3" */
+    int cpu;          /* -1 unless it is a CPU */
     struct cpu_place place;
+    bool lacks_cpus;          /* one of its online CPUs is not counted */
     struct opening *openings; /* those of one PMU and CPU are adjacent in a socket's */
     size_t n_openings;
 };
 
 struct selection {
-    struct cpulist online;
-    struct cpulist allowed; /* by `cpus:`, online or not */
-    struct post *posts;     /* by domain, then by number */
-    size_t n_posts, n_cpus;
+    struct source *sources; /* by scope */
+    size_t n_sources, n_cpus;
     size_t n_fds;
 };
 
 /* Fds to leave for sockets and files. */
 enum { SPARE_FDS = 192 };
 
-/* The arena owns what *ret points to. */
-int selection_make(const struct config *config, const struct binding *binding, struct arena *arena,
-                   struct selection *ret, struct error *err);
+/* The arena owns what *ret points to. Returns 0 or -ENOMEM. */
+int selection_make(const struct config *config, const struct binding *binding,
+                   const struct topology *topology, struct arena *arena, struct selection *ret);
 
-/* The value of the post's label under `aggregate`; 0 for the whole host. */
-int post_place_id(const struct post *post, enum aggregate aggregate);
+/* What the scope's series are served for: `aggregate`, unless the scope itself is wider. */
+enum aggregate scope_aggregate(const struct scope *scope, enum aggregate aggregate);
+/* The value of that label; 0 for the whole host. */
+int place_id(int cpu, struct cpu_place place, enum aggregate aggregate);

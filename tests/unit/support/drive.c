@@ -36,7 +36,16 @@ struct monitor *drive_start(const char *yaml)
 
     if (monitor_new(drive_config(yaml), &monitor, &err) < 0)
         give_up(err.message);
+    monitor_wait(monitor, NS_PER_SEC / 2); /* as the daemon does */
     return monitor;
+}
+
+void drive_reload(struct monitor *monitor, const char *yaml)
+{
+    struct error err;
+
+    if (monitor_reload(monitor, drive_config(yaml), &err) < 0)
+        give_up(err.message);
 }
 
 static void advance_to(uint64_t ns)

@@ -10,6 +10,8 @@
 /* The caller owns the results. */
 struct config *drive_config(const char *yaml);
 struct monitor *drive_start(const char *yaml);
+/* It has to succeed. */
+void drive_reload(struct monitor *monitor, const char *yaml);
 
 /* Moves the clock to the monitor's deadline, unless that has passed, and ticks. */
 void drive_tick(struct monitor *monitor);

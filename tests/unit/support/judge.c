@@ -6,6 +6,7 @@
 struct seen {
     const char *name;
     double value;
+    uint64_t check; /* the last in which it was there */
 };
 
 double measured_over_true(struct monitor *monitor, const char *query, int cpu, enum sim_quantity quantity,
@@ -52,6 +53,7 @@ void history_check(struct history *history, struct monitor *monitor)
     const struct snapshot *snapshot = monitor_snapshot(monitor);
     char name[512];
 
+    history->n_checks++;
     for (const struct sample_family *family = snapshot->families;
          family < snapshot->families + snapshot->n_families; family++) {
         for (const struct sample *sample = family->samples; sample < family->samples + family->n_samples;
@@ -61,7 +63,10 @@ void history_check(struct history *history, struct monitor *monitor)
             if (!isfinite(sample->value) ||
                 (family->family->type == METRIC_COUNTER && sample->value < seen->value))
                 ck_abort_msg("%s went from %.17g to %.17g", name, seen->value, sample->value);
+            if (seen->check == history->n_checks)
+                ck_abort_msg("%s is served twice", name);
             seen->value = sample->value;
+            seen->check = history->n_checks;
         }
     }
 }

@@ -25,8 +25,10 @@ double measured_over_true(struct monitor *monitor, const char *query, int cpu, e
 struct history {
     struct arena arena;
     void *by_name;
+    uint64_t n_checks;
 };
 
 void history_release(struct history *history);
-/* Takes a snapshot, and fails if a value is not finite, or a counter is lower than it has ever been. */
+/* Takes a snapshot, and fails if a value is not finite, a series is there twice, or a counter is lower than
+ * it has ever been. */
 void history_check(struct history *history, struct monitor *monitor);

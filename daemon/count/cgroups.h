@@ -1,0 +1,37 @@
+/* cgroups.h: has BPF split the CPUs' counts by cgroup, and keeps a row for each. The calls on one set do
+ * nothing where `cgroups` is NULL. */
+#pragma once
+#include "counting.h"
+#include "pmustatd/count/samples.h"
+
+struct cgroups;
+
+/* Attaches nothing yet. NULL if memory runs out. */
+struct cgroups *cgroups_new(void);
+/* Call it before the totals are released. */
+void cgroups_free(struct cgroups *cgroups);
+DEFINE_CLEANUP(struct cgroups *, cgroups_free);
+
+/* Call them before and after `counting` takes over, which must then stay until the next call. Where the same
+ * events are wanted, the CPUs stay watched throughout. A failure to attach becomes the metrics' reason. */
+void cgroups_before_change(struct cgroups *cgroups, const struct counting *counting);
+void cgroups_after_change(struct cgroups *cgroups, struct counting *counting);
+
+/* Does nothing if it is watched already. */
+void cgroups_watch(struct cgroups *cgroups, struct group_set *set);
+/* Call it before the set's groups change. */
+void cgroups_unwatch(struct cgroups *cgroups, struct group_set *set);
+/* Call it before the set rotates, so that no tallied interval spans two turns. */
+void cgroups_flush(struct cgroups *cgroups, const struct group_set *set);
+
+/* The cgroups never add up to more than the host. So what is collected from the kernel is paid into their
+ * totals only from what the CPUs were credited with: collect, then sweep the sets, then pay. */
+void cgroups_collect(struct cgroups *cgroups);
+void cgroups_pay(struct cgroups *cgroups);
+
+/* `metric` is an index into the metrics of any of the cgroups' scopes. */
+enum reason cgroups_reason(const struct cgroups *cgroups, size_t metric);
+/* Why BPF cannot be used; or empty. */
+const char *cgroups_detail(const struct cgroups *cgroups);
+/* Adds the samples of the metrics whose reason is ok. */
+void cgroups_report(const struct cgroups *cgroups, struct samples *samples);

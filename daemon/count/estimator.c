@@ -1,0 +1,238 @@
+/* The model. A sample is a count and the stretch in which it was counted. For each, let
+ *
+ *     y = count / cycles,    u = instructions / cycles,    v = nanoseconds / cycles.
+ *
+ * A plane  y = mean + slope_u (u - mean_u) + slope_v (v - mean_v)  is fitted by least squares. Samples weigh
+ * as much as their cycles, so the fitted counts add up to the measured ones, and fade by KEPT, so that about
+ * the last 30 matter. Multiplied by cycles the plane is linear in cycles, instructions and time. So it needs
+ * only their sums over a gap, however the phases fell within it, and the anchors give those exactly.
+ *
+ * The residual of a sample is what the plane leaves unexplained. A gap gets the plane's count, and the mean
+ * residual rate of the samples on either side of it.
+ *
+ * The error. `scatter` is the mean square of the residual rates, and `step` that of their change from one
+ * sample to the next. For residuals that are new each time, step = 2 scatter; for those that last, step is
+ * near 0. So 1 - step / (2 scatter) is their autocorrelation, here called persistence. The variance of a
+ * gap's rate is a share of the squared step across it, and more where the gap is unlike any sample. */
+#include "estimator.h"
+
+#include <assert.h>
+#include <math.h>
+
+#define KEPT (1 - 1.0 / 30)
+/* The peak caps predictions, so it has to outlast the slopes' memory of a burst. */
+#define PEAK_KEPT (1 - 1.0 / 300)
+/* A regressor has to vary by more than a hundredth before it is believed: less may be the skew of reads. */
+#define RIDGE 1e-4
+/* Keeps the rates of a halted CPU finite. */
+#define MIN_CYCLES_PER_NS 1e-6
+#define BUSY_CYCLES_PER_NS 0.05
+#define NOTABLE_PER_CYCLE 1e-3
+#define TRACE 0.02 /* of the peak */
+/* The first few samples stand for at most this many times their own cycles. */
+#define MAX_REACH 50
+#define FEW_SAMPLES 10
+
+static double square(double x)
+{
+    return x * x;
+}
+
+static double cycles_of(struct stretch stretch)
+{
+    return fmax(stretch.cycles, MIN_CYCLES_PER_NS * stretch.ns);
+}
+
+void stretch_add(struct stretch *sum, struct stretch more)
+{
+    sum->ns += more.ns;
+    sum->cycles += more.cycles;
+    sum->instructions += more.instructions;
+}
+
+struct stretch stretch_times(struct stretch stretch, double factor)
+{
+    return (struct stretch){ factor * stretch.ns, factor * stretch.cycles, factor * stretch.instructions };
+}
+
+static double on_plane(const struct estimator *e, struct stretch stretch)
+{
+    const double cycles = cycles_of(stretch);
+
+    return e->mean * cycles + e->slope_u * (stretch.instructions - e->mean_u * cycles) +
+           e->slope_v * (stretch.ns - e->mean_v * cycles);
+}
+
+static double residual_of(const struct estimator *e, const struct observation *sample)
+{
+    return sample->count - on_plane(e, sample->seen);
+}
+
+/* The squared change of the residual rate between the last two samples. A nearly idle one says little. */
+static double latest_step(const struct estimator *e)
+{
+    if (e->previous.seen.ns == 0)
+        return 0;
+    const double busy = e->cycles / e->v / 2;
+    return square(residual_of(e, &e->latest) / fmax(cycles_of(e->latest.seen), busy * e->latest.seen.ns) -
+                  residual_of(e, &e->previous) /
+                      fmax(cycles_of(e->previous.seen), busy * e->previous.seen.ns));
+}
+
+static void add_to_sums(struct estimator *e, struct observation sample)
+{
+    const double cycles = cycles_of(sample.seen), y = sample.count / cycles;
+    const double u = sample.seen.instructions / cycles, v = sample.seen.ns / cycles;
+
+    e->n = KEPT * e->n + 1;
+    e->cycles = KEPT * e->cycles + cycles;
+    e->u = KEPT * e->u + cycles * u;
+    e->v = KEPT * e->v + cycles * v;
+    e->uu = KEPT * e->uu + cycles * u * u;
+    e->uv = KEPT * e->uv + cycles * u * v;
+    e->vv = KEPT * e->vv + cycles * v * v;
+    e->y = KEPT * e->y + cycles * y;
+    e->yu = KEPT * e->yu + cycles * y * u;
+    e->yv = KEPT * e->yv + cycles * y * v;
+    e->yy = KEPT * e->yy + cycles * y * y;
+    e->peak = fmax(PEAK_KEPT * e->peak, y);
+    /* Left to decay for hours, the sums would become denormal, and slow. */
+    if (e->y < 1e-9)
+        e->y = e->yu = e->yv = e->yy = e->peak = e->step = 0;
+}
+
+static double variance_of_u(const struct estimator *e)
+{
+    return (1 + 1e-6) * e->uu / e->cycles - (1 - RIDGE) * square(e->mean_u) + 1e-12;
+}
+
+/* Solves the two normal equations. The ridge also holds where two phases make u and v collinear. */
+static void fit_plane(struct estimator *e)
+{
+    e->mean_u = e->u / e->cycles;
+    e->mean_v = e->v / e->cycles;
+    e->mean = e->y / e->cycles;
+
+    const double uu = variance_of_u(e), vv = (1 + 1e-6) * e->vv / e->cycles - (1 - RIDGE) * square(e->mean_v);
+    const double uv = e->uv / e->cycles - e->mean_u * e->mean_v, determinant = uu * vv - uv * uv;
+    const double yu = e->yu / e->cycles - e->mean * e->mean_u, yv = e->yv / e->cycles - e->mean * e->mean_v;
+    const double slope_u = (vv * yu - uv * yv) / determinant, slope_v = (uu * yv - uv * yu) / determinant;
+    const double total = fmax(0, e->yy / e->cycles - square(e->mean));
+    const double explained = fmin(total, slope_u * yu + slope_v * yv);
+
+    /* Two slopes explain 2/n of any noise. Where they do no better, the count just follows the cycles. */
+    const double belief = explained > 0 ? fmax(0, 1 - 2 * (total - explained) / (e->n * explained)) : 0;
+    e->slope_u = belief * slope_u;
+    e->slope_v = belief * slope_v;
+    e->scatter = total - belief * explained;
+}
+
+static double persistence(const struct estimator *e)
+{
+    return e->scatter > 0 ? fmax(0, 1 - e->step / (2 * e->scatter)) : 0;
+}
+
+/* `rate_variance` holds for a gap that is no busier than its neighbours. */
+static struct estimate predict(const struct estimator *e, struct stretch gap, struct observation neighbours,
+                               double rate_variance)
+{
+    if (gap.ns <= 0 || neighbours.seen.ns <= 0)
+        return (struct estimate){ 0 };
+
+    const double cycles = cycles_of(gap), seen = cycles_of(neighbours.seen);
+    const double likeness = fmin(1, 2 * (seen / neighbours.seen.ns) / (cycles / gap.ns));
+    double count = on_plane(e, gap) + likeness * residual_of(e, &neighbours) * cycles / seen;
+
+    /* An event that has stopped is 0, and not whatever is left of the difference of two planes. */
+    if (neighbours.count == 0 && count < TRACE * e->peak * cycles)
+        count = 0;
+
+    /* An IPC that no sample came near is a phase of which nothing is known. */
+    const double novelty = square(gap.instructions / cycles - e->mean_u) * RIDGE / variance_of_u(e);
+    const double variance =
+        likeness * rate_variance + (1 - likeness) * e->scatter + fmin(1, novelty) * square(e->mean);
+    return (struct estimate){ fmin(fmax(count, 0), 2 * fmax(e->peak, e->mean) * cycles),
+                              variance * square(cycles) };
+}
+
+static struct estimate between_samples(const struct estimator *e, struct stretch gap)
+{
+    struct observation both = { e->latest.seen, e->latest.count + e->previous.count };
+
+    stretch_add(&both.seen, e->previous.seen);
+    /* Noise gives the squared step as the variance, and a lone change at an unknown moment 1/12 of it. */
+    return predict(e, gap, both, (0.8 - 0.65 * persistence(e)) * (0.75 * latest_step(e) + 0.25 * e->step));
+}
+
+/* The kernel's turns are short, so a sample is the mean of many. Where nothing lasts from one sample to the
+ * next, much of the restlessness is hidden inside each. */
+static struct estimate within_sample(const struct estimator *e, struct stretch missed)
+{
+    enum { KERNEL_TURN_NS = 4000000 };
+
+    if (missed.ns <= 0)
+        return (struct estimate){ 0 };
+    const double hidden = 1 + 3 * square(square(1 - persistence(e)));
+    return predict(e, missed, e->latest,
+                   hidden * latest_step(e) * fmin(1, KERNEL_TURN_NS / (e->latest.seen.ns + missed.ns)));
+}
+
+static bool is_beyond_reach(const struct estimator *e, struct stretch gap)
+{
+    return e->n < FEW_SAMPLES && cycles_of(gap) > MAX_REACH * e->cycles;
+}
+
+struct estimate estimator_observe(struct estimator *estimator, struct observation sample,
+                                  struct stretch missed)
+{
+    assert(sample.seen.ns > 0 && sample.count >= 0);
+    estimator->previous = estimator->latest;
+    estimator->latest = sample;
+    add_to_sums(estimator, sample);
+    fit_plane(estimator);
+    estimator->step += (latest_step(estimator) - estimator->step) / estimator->n;
+
+    struct stretch unknown = estimator->gap;
+    stretch_add(&unknown, missed);
+    if (is_beyond_reach(estimator, unknown)) {
+        estimator->gap = unknown;
+        return (struct estimate){ sample.count, 0 };
+    }
+    const struct estimate before = between_samples(estimator, estimator->gap),
+                          within = within_sample(estimator, missed);
+    const struct estimate result = { sample.count + before.count + within.count - estimator->advanced.count,
+                                     before.variance + within.variance - estimator->advanced.variance };
+    estimator_close_gap(estimator);
+    return result;
+}
+
+struct estimate estimator_advance(struct estimator *estimator, struct stretch unread)
+{
+    const struct estimate before = estimator->advanced;
+
+    stretch_add(&unread, estimator->gap);
+    estimator->advanced = predict(estimator, unread, estimator->latest, estimator->step / 2);
+    return (struct estimate){ estimator->advanced.count - before.count,
+                              estimator->advanced.variance - before.variance };
+}
+
+bool estimator_lacks_basis(const struct estimator *estimator)
+{
+    return is_beyond_reach(estimator, estimator->gap);
+}
+
+void estimator_close_gap(struct estimator *estimator)
+{
+    estimator->gap = (struct stretch){ 0 };
+    estimator->advanced = (struct estimate){ 0 };
+}
+
+double estimator_surprise(const struct estimator *estimator)
+{
+    const struct observation *latest = &estimator->latest;
+    const double residual = fabs(residual_of(estimator, latest)), cycles = cycles_of(latest->seen);
+
+    if (cycles < BUSY_CYCLES_PER_NS * latest->seen.ns || residual < NOTABLE_PER_CYCLE * cycles)
+        return 0;
+    return residual / fmax(estimator->mean * cycles, latest->count);
+}

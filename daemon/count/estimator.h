@@ -1,0 +1,51 @@
+/* estimator.h: what one event would have counted while it was off the counters. No I/O.
+ * There is one for each open event of a CPU or a socket, and for each event of a cgroup.
+ * estimator.c has the mathematics. */
+#pragma once
+#include <stdbool.h>
+
+/* A span of time, as the anchors saw it. Without anchors, all three are the time. */
+struct stretch {
+    double ns, cycles, instructions;
+};
+
+struct estimate {
+    double count, variance;
+};
+
+struct observation {
+    struct stretch seen;
+    double count;
+};
+
+/* A zeroed struct has learnt nothing. */
+struct estimator {
+    double n, cycles, u, v, uu, uv, vv, y, yu, yv, yy; /* decaying sums */
+    double mean_u, mean_v, mean, slope_u, slope_v; /* the fitted plane; these and the rest are per cycle */
+    double peak;
+    double scatter, step; /* mean squares: of the residuals, and of their change between samples */
+    struct observation latest, previous;
+
+    struct stretch gap;       /* time off the counters that has no final estimate yet */
+    struct estimate advanced; /* what has been given out for it so far */
+};
+
+void stretch_add(struct stretch *sum, struct stretch more);
+struct stretch stretch_times(struct stretch stretch, double factor);
+
+/* The next two return what to add to the event's count. That is negative where it corrects an earlier one. */
+
+/* Takes a count. `missed` is time off the counters that was scattered through `seen`, as under the kernel's
+ * rotation. The result covers that, the count itself, and the gap that this ends. */
+struct estimate estimator_observe(struct estimator *estimator, struct observation sample,
+                                  struct stretch missed);
+/* A first estimate for the gap, and for `unread` time on the counters, so that a scrape need not wait. */
+struct estimate estimator_advance(struct estimator *estimator, struct stretch unread);
+/* Whether it has seen too little to say anything of its gap. */
+bool estimator_lacks_basis(const struct estimator *estimator);
+/* Takes what was advanced as final, or forgets a gap for which nothing was. */
+void estimator_close_gap(struct estimator *estimator);
+
+/* What the anchors leave unexplained in the latest sample, relative to the event's usual count. It is 0
+ * where the CPU was nearly idle or the event is too rare to matter. */
+double estimator_surprise(const struct estimator *estimator);

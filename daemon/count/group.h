@@ -1,0 +1,93 @@
+/* group.h: one open perf group: its fds, its last reading, its health and its weight. It lasts as long as its
+ * CPU is online and a plan wants it. */
+#pragma once
+#include "row.h"
+
+/* Who has a say in how much of the time a group counts. Their weights are multiplied. */
+enum policy { POLICY_CONFIG, N_POLICIES };
+
+enum group_kind {
+    GROUP_SOFTWARE, /* any number can count at once; msr's events too */
+    GROUP_UNCORE,
+    GROUP_ALWAYS, /* core events that stay on */
+    GROUP_TURN,
+};
+
+struct member {
+    size_t counter; /* NO_COUNTER once the config has dropped it */
+    int fd;
+    enum event_role role;
+    double scale, max_per_ns;
+    uint64_t value, increase; /* at the last reading */
+    unsigned n_samples;       /* counts up to 2 */
+};
+
+struct group {
+    enum group_kind kind;
+    uint32_t type; /* of its PMU */
+    int cpu;
+    uint64_t id; /* the sum of its counters' */
+    bool enabled;
+    bool read_by_bpf;
+    bool stays; /* during a change: it was open before, and is still wanted */
+
+    double weights[N_POLICIES];
+    enum reason reasons[N_POLICIES]; /* for those that are 0 */
+    enum reason withheld;            /* why it has been taken off the counters, or REASON_OK */
+    double credit;                   /* of the round robin */
+
+    uint64_t enabled_ns, running_ns;         /* at the last reading */
+    uint64_t new_enabled_ns, new_running_ns; /* since the one before */
+    uint64_t lapse_ns;          /* for how long we have had it off since, though it was to count */
+    uint64_t due_ns;            /* it has been enabled for about this long since */
+    struct stretch unread, off; /* since then: on, and off */
+
+    enum reason health;
+    uint64_t starved_ns; /* enabled without running, since the last sample */
+    double unrest;       /* the share of recent samples that the anchors did not explain */
+    bool in_doubt;       /* it may be losing its counters, so read it again soon */
+    bool was_partial, tainted;
+
+    struct estimator *estimators; /* by member; NULL for software events, which miss nothing */
+    size_t n_members, capacity;
+    struct member members[]; /* the leader first */
+};
+
+/* An empty one. The caller owns it. NULL if memory runs out. */
+struct group *group_new(enum group_kind kind, uint32_t type, int cpu, size_t capacity);
+/* Closes it. */
+void group_free(struct group *group);
+/* Opens the counter as its next member. Returns 0 or the kernel's errno. */
+int group_add(struct group *group, const struct scope *scope, size_t counter);
+bool group_is_core(const struct group *group);
+
+/* A policy may call it at any time, and then calls rotation_follow_weights(). A weight of 0 takes the group
+ * off the counters, and its events are absent for `reason`: that time is not estimated. */
+void group_set_weight(struct group *group, enum policy policy, double weight, enum reason reason);
+double group_weight(const struct group *group);
+/* REASON_OK unless the weight is 0. */
+enum reason group_why_weightless(const struct group *group);
+
+enum group_verdict {
+    GROUP_SAMPLED,
+    GROUP_SILENT,   /* it did not run enough to tell anything */
+    GROUP_REJECTED, /* its counts are impossible */
+    GROUP_DEAD,     /* hotplug has dissolved it, or it cannot be read */
+};
+
+/* Reads the group, and leaves the differences in `increase`, `new_enabled_ns` and `new_running_ns`. */
+enum group_verdict group_read(struct group *group);
+/* Credits that reading. With `switched`, we turn the group on and off, so its own clock is not the measure.
+ */
+void group_book(struct group *group, enum group_verdict verdict, bool switched, struct row *row);
+/* Withholds the group until it gives a sample that starts after now. */
+void group_distrust(struct group *group, struct row *row);
+/* Forgets what it has learnt, for a group that comes back after a time that is not to be estimated. */
+void group_restart(struct group *group);
+/* Calls it healthy if each member has been seen often enough to be estimated. */
+void group_check_start(struct group *group, bool switched);
+
+/* For the end of an interval: credits first estimates for the time since the last sample, and any fault. */
+void group_settle(struct group *group, struct row *row);
+/* Takes those estimates as final. */
+void group_close_gaps(struct group *group);

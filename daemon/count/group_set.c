@@ -1,0 +1,247 @@
+#include "group_set.h"
+
+#include <assert.h>
+
+#include "pmustatd/base/log.h"
+#include "pmustatd/base/units.h"
+
+void set_close(struct group_set *set, enum reason reason, uint64_t now_ns)
+{
+    assert(!set->read_by_bpf && !set->is_aside);
+    if (set->n_groups > 0)
+        log_debug("%s: closing all %zu groups (%s)", set->source->name, set->n_groups, reason_name(reason));
+    FOREACH_GROUP(group, set)
+    group_free(group);
+    free(set->groups);
+    *set = (struct group_set){ set->source, set->row, .unopened = set->unopened, .has_fds = set->has_fds,
+                               .outdated = true };
+    for (size_t i = 0; i < set->source->scope->n_counters; i++)
+        set->unopened[i] = set->source->scope->counters[i].from ? REASON_OK : REASON_STARTING;
+    row_withhold(set->row, reason, now_ns);
+}
+
+void set_find_anchors(struct group_set *set)
+{
+    const struct scope *scope = set->source->scope;
+
+    set->anchors = NULL;
+    for (size_t i = 0; i < set->n_groups - set->n_turns && scope->anchored; i++) {
+        struct group *group = set->groups[i];
+        size_t n_found = 0;
+
+        for (size_t j = 0; j < group->n_members; j++) {
+            const size_t counter = group->members[j].counter;
+
+            if (counter == scope->cycles || counter == scope->instructions) {
+                *(counter == scope->cycles ? &set->cycles : &set->instructions) = j;
+                n_found++;
+            }
+        }
+        if (n_found == 2)
+            set->anchors = group;
+    }
+}
+
+void set_inherit(struct group_set *set, struct group_set *old)
+{
+    const struct columns *columns = set->row->columns;
+    const struct group_set fresh = *set;
+
+    assert(!old->is_aside && !set->groups);
+    row_inherit(set->row, old->row);
+    *set = *old;
+    old->groups = NULL;
+    old->read_by_bpf = false;
+    old->n_groups = old->n_turns = 0;
+    set->source = fresh.source;
+    set->row = fresh.row;
+    set->unopened = fresh.unopened;
+    set->has_fds = fresh.has_fds;
+    set->outdated = true;
+    for (size_t i = 0; i < columns->scope->n_counters; i++) {
+        if (columns->old_counters[i] != NO_COUNTER)
+            set->unopened[i] = old->unopened[columns->old_counters[i]];
+    }
+    FOREACH_GROUP(group, set)
+    {
+        FOREACH(member, group->members, group->n_members)
+            member->counter =
+                member->counter == NO_COUNTER ? NO_COUNTER : columns->new_counters[member->counter];
+    }
+    set_find_anchors(set);
+}
+
+static void call_on_leader(struct group_set *set, const struct group *group, bool on)
+{
+    const int r = on ? kernel_group_enable(group->members[0].fd) : kernel_group_disable(group->members[0].fd);
+
+    set->dead |= r < 0;
+}
+
+void set_switch(struct group_set *set, struct group *group, bool on)
+{
+    if (group->enabled == on)
+        return;
+    group->enabled = on;
+    call_on_leader(set, group, on);
+}
+
+bool set_switches(const struct group_set *set, const struct group *group)
+{
+    return group->kind == GROUP_TURN && !set->kernel_rotates;
+}
+
+static void book(struct group_set *set, struct group *group, enum group_verdict verdict)
+{
+    if (verdict == GROUP_DEAD) {
+        set->dead = true;
+        return;
+    }
+    group_book(group, verdict, set_switches(set, group), set->row);
+    /* Some uncore drivers open a group that is larger than their PMU, and it never runs. */
+    set->outdated |=
+        group->kind == GROUP_UNCORE && group->health == REASON_NOT_SCHEDULED && group->n_members > 1;
+}
+
+void set_read(struct group_set *set, struct group *group)
+{
+    book(set, group, group_read(group));
+}
+
+/* Reading a CPU interrupts it, so even an idle one shows some cycles, unless the kernel's are left out. */
+static bool anchors_are_alive(const struct group_set *set)
+{
+    const struct scope *scope = set->source->scope;
+    const struct member *members = set->anchors->members;
+    struct columns *columns = set->row->columns;
+
+    if (members[set->cycles].increase > 0 && members[set->instructions].increase > 0)
+        return columns->anchors_have_counted = true;
+    return set->anchors->new_running_ns < NS_PER_MSEC ||
+           (scope->counters[scope->cycles].event.attr.exclude != 0 && columns->anchors_have_counted);
+}
+
+/* The anchors' own clock is the best one: it is read at the same instant as they are. */
+static struct stretch measure_stretch(struct group_set *set, enum group_verdict verdict, uint64_t wall_ns)
+{
+    const struct group *anchors = set->anchors;
+    const bool has_clock = verdict == GROUP_SAMPLED || verdict == GROUP_SILENT;
+    const double ns = (double)(has_clock ? anchors->new_enabled_ns + anchors->lapse_ns : wall_ns);
+
+    if (verdict == GROUP_SAMPLED) {
+        const double factor = ns / (double)anchors->new_running_ns;
+
+        return set->pace = (struct stretch){ ns, factor * (double)anchors->members[set->cycles].increase,
+                                             factor * (double)anchors->members[set->instructions].increase };
+    }
+    return set->pace.ns > 0 ? stretch_times(set->pace, ns / set->pace.ns) : (struct stretch){ ns, ns, ns };
+}
+
+void set_pass_time(struct group_set *set, uint64_t now_ns)
+{
+    /* `now_ns` was taken before a whole pass over the sets, which may itself have taken some time. */
+    const uint64_t wall_ns = now_ns > set->visited_ns ? now_ns - set->visited_ns : 0;
+    struct group *anchors = set->anchors && set->anchors->enabled ? set->anchors : NULL;
+    enum group_verdict verdict = GROUP_DEAD;
+
+    assert(!set->is_aside);
+    if (anchors) {
+        anchors->due_ns += wall_ns;
+        verdict = group_read(anchors);
+        if (verdict == GROUP_SAMPLED && !anchors_are_alive(set))
+            verdict = GROUP_REJECTED;
+    }
+    const struct stretch stretch = measure_stretch(set, verdict, wall_ns);
+    set->visited_ns += wall_ns;
+    set->row->interval_ns += stretch.ns;
+    FOREACH_GROUP(group, set)
+    {
+        if (group == anchors) {
+            stretch_add(&group->unread, (struct stretch){ stretch.ns, stretch.ns, stretch.ns });
+            continue;
+        }
+        stretch_add(group->enabled ? &group->unread : &group->off, stretch);
+        group->due_ns += group->enabled ? wall_ns : 0;
+        /* On a PMU whose cycles are wrong, a count of 0 looks like any other. */
+        if (verdict == GROUP_REJECTED && group_is_core(group))
+            group_distrust(group, set->row);
+    }
+    if (anchors)
+        book(set, anchors, verdict);
+}
+
+/* The anchors come first in the list. They go last and come back first, so that they miss the least. */
+void set_step_aside(struct group_set *set)
+{
+    if (set_is_working(set))
+        set_pass_time(set, kernel_now_ns());
+    for (size_t i = set->n_groups; i-- > 0;) {
+        struct group *group = set->groups[i];
+
+        if (!group->enabled || !group_is_core(group))
+            continue;
+        /* Enabling a top-down group clears its register. */
+        if (group != set->anchors && group->members[0].role == EVENT_SLOTS && !set->dead)
+            set_read(set, group);
+        call_on_leader(set, group, false);
+        group->lapse_ns -= kernel_now_ns(); /* set_step_back() adds the end */
+    }
+    set->is_aside = true;
+}
+
+void set_step_back(struct group_set *set)
+{
+    FOREACH_GROUP(group, set)
+    {
+        if (!group->enabled || !group_is_core(group))
+            continue;
+        call_on_leader(set, group, true);
+        group->lapse_ns += kernel_now_ns();
+    }
+    set->is_aside = false;
+}
+
+bool set_has_health(const struct group_set *set, enum reason health)
+{
+    FOREACH_GROUP(group, set)
+    {
+        if (group->health == health && group->withheld == REASON_OK)
+            return true;
+    }
+    return false;
+}
+
+bool set_is_in_doubt(const struct group_set *set)
+{
+    FOREACH_GROUP(group, set)
+    {
+        if (group->in_doubt)
+            return true;
+    }
+    return false;
+}
+
+void set_settle(struct group_set *set, uint64_t now_ns)
+{
+    struct row *row = set->row;
+    /* After so long an interval the window starts anew, and no later correction may reach into it. */
+    const bool is_final = row->interval_ns > row->window.length_ns;
+
+    FOREACH_GROUP(group, set)
+    {
+        if (is_final && group->unread.ns > 0 && !set->dead)
+            set_read(set, group);
+    }
+    if (set->dead || row->interval_ns <= 0)
+        return;
+    FOREACH_GROUP(group, set)
+    {
+        group_settle(group, row);
+        if (is_final)
+            group_close_gaps(group);
+    }
+    for (size_t i = 0; i < row->scope->n_counters; i++)
+        row_fault(row, i, set->unopened[i]);
+    row_settle(row, now_ns);
+    set->has_settled = true;
+}

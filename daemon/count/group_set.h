@@ -1,0 +1,69 @@
+/* group_set.h: the open groups of one CPU or socket, and their clock. Reading allocates nothing. */
+#pragma once
+#include "group.h"
+#include "pmustatd/plan/selection.h"
+
+struct group_set {
+    const struct source *source;
+    struct row *row;
+    struct group **groups; /* owned, as are the groups; the turns come last */
+    size_t n_groups, n_turns;
+    struct group *anchors;       /* the group of cycles and instructions; NULL if they are not in one */
+    size_t cycles, instructions; /* among its members */
+    enum reason *unopened;       /* by counter: why it is in no group */
+
+    struct group *active; /* the turn that is on; NULL if none is, or all are */
+    bool kernel_rotates;
+    uint64_t handed_over_ns, restless_ns;
+
+    uint64_t visited_ns, swept_ns;
+    bool is_aside;       /* a trial has its counters */
+    struct stretch pace; /* the last interval in which the anchors ran */
+    bool hurried;        /* to be visited again soon */
+    bool has_settled;    /* since it was last closed */
+    bool was_starved;    /* at the last visit */
+
+    bool dead;     /* open, but of no more use. Look at it after any call below. */
+    bool outdated; /* its groups may not be the ones that it should have */
+    bool has_fds;  /* the limit on open files leaves room for it */
+    bool read_by_bpf;
+    int error; /* the first errno of the last opening that might pass */
+    uint64_t retry_ns;
+};
+
+#define FOREACH_GROUP(each, set)                                                                             \
+    for (struct group **at_ = (set)->groups, *each; /* NOLINT(bugprone-macro-parentheses) */                 \
+         at_ && at_ < (set)->groups + (set)->n_groups && ((each) = *at_); at_++)
+
+static inline struct group **set_turns(const struct group_set *set)
+{
+    return set->groups + set->n_groups - set->n_turns;
+}
+
+static inline bool set_is_working(const struct group_set *set)
+{
+    return set->row->withheld == REASON_OK && !set->dead;
+}
+
+/* Closes every group without reading it, and withholds the row. */
+void set_close(struct group_set *set, enum reason reason, uint64_t now_ns);
+/* Takes over the groups of `old`, the same CPU's or socket's under the binding before. */
+void set_inherit(struct group_set *set, struct group_set *old);
+/* Call it when the groups have changed. */
+void set_find_anchors(struct group_set *set);
+
+void set_switch(struct group_set *set, struct group *group, bool on);
+/* Reads the anchors, and tells every group what time has passed. Each visit starts with it. */
+void set_pass_time(struct group_set *set, uint64_t now_ns);
+void set_read(struct group_set *set, struct group *group);
+/* Whether we turn the group on and off in turns. */
+bool set_switches(const struct group_set *set, const struct group *group);
+
+/* Takes the core groups off the counters for a trial, and puts them back. The time between is estimated. */
+void set_step_aside(struct group_set *set);
+void set_step_back(struct group_set *set);
+
+bool set_has_health(const struct group_set *set, enum reason health);
+bool set_is_in_doubt(const struct group_set *set);
+/* Ends the row's interval, if any time has passed. Call it just after reading every group that stays on. */
+void set_settle(struct group_set *set, uint64_t now_ns);
