@@ -33,6 +33,10 @@ static const struct restriction golden_cove[] = {
     { 0xa4, 0xa4, 0x04, 0x1 }, { 0xa4, 0xa4, 0x08, 0x1 }, { 0xcd, 0xcd, 0x02, 0x1 },
     { 0xce, 0xce, 0, 0x1 },    { 0xd0, 0xdf, 0, 0xf },    { 0 },
 };
+static const struct restriction lion_cove[] = {
+    { 0x20, 0x20, 0, 0xf },    { 0x48, 0x48, 0x01, 0x4 }, { 0xa4, 0xa4, 0x04, 0x1 },
+    { 0xa4, 0xa4, 0x08, 0x1 }, { 0xa4, 0xa4, 0x10, 0x8 }, { 0 },
+};
 
 uint32_t model_general_counters(const struct core_model *model)
 {
@@ -48,9 +52,9 @@ uint32_t model_fixed_counters(const struct core_model *model)
 
 static uint32_t intel_counters(const struct core_model *model, uint64_t config)
 {
-    static const struct restriction *const tables[CORE_ZEN] = {
+    static const struct restriction *const tables[CORE_ZEN1] = {
         [CORE_HASWELL] = haswell, [CORE_BROADWELL] = haswell,       [CORE_SKYLAKE] = skylake,
-        [CORE_ICELAKE] = icelake, [CORE_GOLDEN_COVE] = golden_cove,
+        [CORE_ICELAKE] = icelake, [CORE_GOLDEN_COVE] = golden_cove, [CORE_LION_COVE] = lion_cove,
     };
     const uint32_t general = model_general_counters(model);
     const uint64_t code = config & 0xff, umask = config >> 8 & 0xff;

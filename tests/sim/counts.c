@@ -46,7 +46,7 @@ static struct truth truth_of(const struct core_model *model, struct activity act
 
     truth.mispredicts = of[SIM_BRANCH_MISPREDICTS] / 40;
     truth.clears = of[SIM_MACHINE_CLEARS] / 40;
-    truth.dropped = 0.3 * of[SIM_BAD_SPECULATION];
+    truth.dropped = model->family == CORE_LION_COVE ? 0 : 0.3 * of[SIM_BAD_SPECULATION];
     return truth;
 }
 
@@ -83,6 +83,58 @@ static double intel_arithmetic(const struct core_model *model, uint64_t config, 
     return NAN;
 }
 
+/* Up to Ice Lake, memory's 0.6 of the back end is 0.42 of the cycles in 0.7, and heavy operations come from
+ * microcode or the decoders. Any other event falls to the arithmetic. */
+static double level2_inputs(const struct core_model *model, uint64_t config, const double *of)
+{
+    const double cycles = of[SIM_CYCLES], retiring = of[SIM_RETIRING];
+    const double issued = retiring + 0.6 * of[SIM_BAD_SPECULATION];
+    const double threads = model->smt_on ? 2 : 1, retiring_cycles = retiring * threads / model->width;
+
+    switch (config) {
+    case 0x010e:
+        return issued;
+    case 0x3079: /* IDQ.MS_UOPS */
+        return (model->family == CORE_ICELAKE ? 0.1 : 0.15) * issued;
+    case 0x0479: /* IDQ.MITE_UOPS */
+        return 0.4 * retiring;
+    case 0x0156: /* UOPS_DECODED.DEC0 */
+        return 0.12 * retiring;
+    case 0x01000156:
+        return 0.1 * retiring;
+    case 0x04c2: /* UOPS_RETIRED.MACRO_FUSED */
+        return of[SIM_HEAVY_OPERATIONS] + of[SIM_INSTRUCTIONS] - retiring;
+    case 0x040004a3: /* nothing executed */
+        return 0.45 * cycles;
+    case 0x060006a3: /* and a load is pending */
+    case 0x140014a3:
+        return config == (model->family <= CORE_BROADWELL ? 0x060006a3 : 0x140014a3) ? 0.37 * cycles
+                                                                                     : (double)NAN;
+    case 0x08a2: /* the store buffer is full */
+    case 0x40a6:
+    case 0x020040a6:
+    case 0x015e: /* the scheduler is empty */
+        return 0.05 * cycles;
+    case 0x02a6: /* one port is busy */
+        return 0.2 * cycles - 0.3 * retiring_cycles;
+    case 0x04a6:
+        return 0.3 * cycles;
+    case 0x010001b1: /* the thread executed one operation or more, two or more, three or more */
+        return 0.55 * cycles;
+    case 0x020001b1:
+        return 0.3 * cycles;
+    case 0x030001b1:
+    case 0x030002b1:
+        return 0.1 * cycles;
+    case 0x010002b1: /* the core did */
+        return (0.3 + 0.25 * threads) * cycles;
+    case 0x020002b1:
+        return 0.3 * cycles;
+    default:
+        return intel_arithmetic(model, config, of);
+    }
+}
+
 static double haswell_to_skylake(const struct core_model *model, uint64_t config, const struct truth *truth)
 {
     const double *of = truth->of;
@@ -98,12 +150,10 @@ static double haswell_to_skylake(const struct core_model *model, uint64_t config
         return of[SIM_FETCH_LATENCY] / 4;
     case 0x02c2:
         return of[SIM_RETIRING];
-    case 0x010e:
-        return of[SIM_RETIRING] + 0.6 * of[SIM_BAD_SPECULATION];
     case 0x010401c3:
         return truth->clears;
     default:
-        return intel_arithmetic(model, config, of);
+        return level2_inputs(model, config, of);
     }
 }
 
@@ -118,7 +168,7 @@ static double icelake_and_later(const struct core_model *model, uint64_t config,
         return truth->dropped;
     if (config == (is_icelake ? 0x0104010d : 0x010401ad))
         return n_flushes;
-    if (config == (is_icelake ? 0x0500019c : 0x0600019c))
+    if (config == (is_icelake ? 0x0500019c : model->family == CORE_LION_COVE ? 0x049c : 0x0600019c))
         return (of[SIM_FETCH_LATENCY] + truth->dropped) / model->width;
     switch (config) {
     case 0x0400:
@@ -152,7 +202,7 @@ static double icelake_and_later(const struct core_model *model, uint64_t config,
     case 0x010401c3:
         return truth->clears;
     default:
-        return intel_arithmetic(model, config, of);
+        return is_icelake ? level2_inputs(model, config, of) : intel_arithmetic(model, config, of);
     }
 }
 
@@ -176,29 +226,29 @@ static double goldmont(uint64_t config, const double *of)
     }
 }
 
-static double gracemont_and_later(const struct core_model *model, uint64_t config, const double *of)
+static double tremont_and_later(const struct core_model *model, uint64_t config, const double *of)
 {
-    const bool is_crestmont = model->family == CORE_CRESTMONT;
+    const bool is_tremont = model->family == CORE_TREMONT, is_skymont = model->family == CORE_SKYMONT;
 
-    if (config == (is_crestmont ? 0x72 : 0xc2))
+    if (config == (is_skymont ? 0x2c2 : model->family == CORE_CRESTMONT ? 0x72 : 0xc2))
         return of[SIM_RETIRING];
-    if (is_crestmont && (config & 0xff) == 0xc8)
+    if (config == (is_skymont ? 0x19c : 0x71))
+        return of[SIM_FRONTEND_BOUND];
+    if (config == (is_skymont ? 0x2a4 : 0x74))
+        return of[SIM_BACKEND_BOUND];
+    if (config == (is_tremont ? 0x673 : 0x73))
+        return of[SIM_BAD_SPECULATION];
+    if (config == (is_tremont ? 0x273 : 0x373))
+        return of[SIM_MACHINE_CLEARS];
+    if (model->family >= CORE_CRESTMONT && (config & 0xff) == 0xc8)
         return sum_of_bits(config >> 8, (double[8]){ of[SIM_FLOPS_DOUBLE], of[SIM_FLOPS_SINGLE] });
     switch (config) {
-    case 0x0071:
-        return of[SIM_FRONTEND_BOUND];
     case 0x7271:
         return of[SIM_FETCH_LATENCY];
     case 0x8d71:
         return of[SIM_FETCH_BANDWIDTH];
-    case 0x0073:
-        return of[SIM_BAD_SPECULATION];
     case 0x0473:
         return of[SIM_BRANCH_MISPREDICTS];
-    case 0x0373:
-        return of[SIM_MACHINE_CLEARS];
-    case 0x0074:
-        return of[SIM_BACKEND_BOUND];
     case 0x0174:
         return of[SIM_CORE_BOUND];
     default:
@@ -233,9 +283,9 @@ static double intel(const struct core_model *model, uint64_t config, const struc
         return NAN;
     if (model->family <= CORE_SKYLAKE)
         return haswell_to_skylake(model, config, truth);
-    if (model->family <= CORE_GOLDEN_COVE)
+    if (model->family <= CORE_LION_COVE)
         return icelake_and_later(model, config, truth);
-    return model->family == CORE_GOLDMONT ? goldmont(config, of) : gracemont_and_later(model, config, of);
+    return model->family == CORE_GOLDMONT ? goldmont(config, of) : tremont_and_later(model, config, of);
 }
 
 static double zen_flops(const struct core_model *model, uint64_t umask, const double *of)
@@ -244,6 +294,8 @@ static double zen_flops(const struct core_model *model, uint64_t umask, const do
     const double d = of[SIM_FLOPS_DOUBLE], s = of[SIM_FLOPS_SINGLE];
     const double by_selector[8] = { d + s, 0, 0.2 * s, 0.8 * s, 0.2 * d, 0.8 * d };
 
+    if (model->family == CORE_ZEN1)
+        return share * s + sum_of_bits(umask >> 4, (double[8]){ 0.2, 0.15, 0.05, 0.6 }) * d;
     return share * by_selector[model->family == CORE_ZEN5 ? umask >> 5 & 7 : 0];
 }
 
@@ -291,14 +343,18 @@ static double neoverse(const struct core_model *model, uint64_t config, const st
 {
     const double *of = truth->of;
     const double flush = model->width * truth->mispredicts, excess = model->stall_erratum * of[SIM_CYCLES];
-    const double issued = of[SIM_RETIRING] + of[SIM_BAD_SPECULATION] - 4 * flush;
+    const double issued = of[SIM_RETIRING] + of[SIM_BAD_SPECULATION] - model->refill_cycles * flush;
+    const double by_precision[] = { of[SIM_FLOPS_HALF], of[SIM_FLOPS_SINGLE], of[SIM_FLOPS_DOUBLE] };
 
     switch (config) {
     case 0x08:
         return of[SIM_INSTRUCTIONS];
     case 0x10:
-    case 0x22:
         return truth->mispredicts;
+    case 0x22: /* not all of them retire */
+        return 0.8 * truth->mispredicts;
+    case 0x8162:
+        return model->refill_cycles * truth->mispredicts;
     case 0x11:
         return of[SIM_CYCLES];
     case 0x21:
@@ -317,6 +373,14 @@ static double neoverse(const struct core_model *model, uint64_t config, const st
         return 0.6 * of[SIM_FLOPS] / model->sve_quadwords;
     case 0x80c1:
         return 0.4 * of[SIM_FLOPS];
+    case 0x80c2:
+    case 0x80c4:
+    case 0x80c6:
+        return 0.6 * by_precision[(config - 0x80c2) / 2] / model->sve_quadwords;
+    case 0x80c3:
+    case 0x80c5:
+    case 0x80c7:
+        return 0.4 * by_precision[(config - 0x80c3) / 2];
     default:
         return NAN;
     }

@@ -12,9 +12,18 @@ static struct core_model identify_intel(unsigned number, const char *pmu_name, b
 {
     const unsigned n_shared = smt_on ? 4 : 8;
     bool is_atom = strcmp(pmu_name, "cpu") != 0 && strcmp(pmu_name, "cpu_core") != 0;
+    const bool is_lion_cove = is_among(number, "\xbd\xc5\xc6\xcc\xd5\xe5");
 
-    if (is_among(number, "\xaf\xb6") || (is_atom && is_among(number, "\xaa\xac")))
+    if (is_among(number, "\xaf\xb6") || (is_atom && is_among(number, "\xaa\xac\xb5")) ||
+        (number == 0xc5 && strcmp(pmu_name, "cpu_lowpower") == 0))
         return (struct core_model){ .family = CORE_CRESTMONT, .n_general = 8, .width = 6 };
+    /* Darkmont's width is not published. A preset must not take it for Skymont's. */
+    if ((is_atom && is_lion_cove) || number == 0xdd)
+        return (struct core_model){ .family = CORE_SKYMONT, .n_general = 8, .width = number >= 0xcc ? 9 : 8 };
+    if (is_lion_cove)
+        return (struct core_model){ .family = CORE_LION_COVE, .n_general = 10, .width = 8 };
+    if (is_among(number, "\x86\x96\x9c"))
+        return (struct core_model){ .family = CORE_TREMONT, .n_general = 4, .width = 4 };
     if (is_atom || number == 0xbe)
         return (struct core_model){ .family = CORE_GRACEMONT, .n_general = 6, .width = 5 };
     if (is_among(number, "\x5c\x5f\x7a"))
@@ -33,7 +42,7 @@ static struct core_model identify_intel(unsigned number, const char *pmu_name, b
         return (struct core_model){
             .family = CORE_GOLDEN_COVE, .n_general = 8, .width = 6, .has_avx512 = true, .has_half = true
         };
-    if (is_among(number, "\x97\x9a\xaa\xac\xb7\xba\xbd\xbf"))
+    if (is_among(number, "\x97\x9a\xaa\xac\xb5\xb7\xba\xbf"))
         return (struct core_model){ .family = CORE_GOLDEN_COVE, .n_general = 8, .width = 6 };
     return (struct core_model){ .family = CORE_OLD_INTEL, .n_general = 4, .width = 4 };
 }
@@ -42,6 +51,8 @@ static struct core_model identify_amd(unsigned family, unsigned number)
 {
     if (family >= 0x1a)
         return (struct core_model){ .family = CORE_ZEN5, .n_general = 6, .width = 8 };
+    if (family == 0x17 && (number < 0x30 || (number >= 0x50 && number <= 0x5f)))
+        return (struct core_model){ .family = CORE_ZEN1, .n_general = 6, .width = 6 };
     bool is_zen4 = family == 0x19 && ((number >= 0x10 && number <= 0x1f) || number >= 0x60);
     return (struct core_model){ .family = is_zen4 ? CORE_ZEN4 : CORE_ZEN, .n_general = 6, .width = 6 };
 }
@@ -53,6 +64,7 @@ static struct core_model identify_arm(uint32_t midr)
                                 .width = 8,
                                 .frontend_flush = 1,
                                 .backend_flush = 3,
+                                .refill_cycles = 4,
                                 .sve_quadwords = 1 };
     const uint32_t part = midr >> 4 & 0xfff, variant = midr >> 20 & 0xf, revision = midr & 0xf;
 
@@ -63,6 +75,17 @@ static struct core_model identify_arm(uint32_t midr)
     } else if (part == 0xd49) { /* N2 */
         model.width = 5;
         model.stall_erratum = variant == 0 && revision < 3;
+    } else if (part == 0xd8e || part == 0xd83 || part == 0xd84) { /* N3 and V3 */
+        model.width = part == 0xd8e ? 5 : 10;
+        model.refill_cycles = model.frontend_flush = 3;
+        model.backend_flush = 0;
+    } else if (midr >> 24 == 0xc0) { /* Ampere, whose formulas know no refill */
+        model.width = 4;
+        model.refill_cycles = model.frontend_flush = model.backend_flush = 0;
+    } else if (midr >> 24 == 0x46) { /* A64FX */
+        model.n_general = 8;
+        model.sve_quadwords = 4;
+        model.has_half = true;
     }
     return model;
 }
@@ -81,16 +104,16 @@ struct core_model model_identify(const struct cpu_identity *identity, const char
     else
         model = identify_intel(identity->model, pmu_name, smt_on);
 
-    bool is_small = model.family >= CORE_GOLDMONT && model.family <= CORE_CRESTMONT;
-    model.smt_on = smt_on && !is_small;
+    bool is_small = model.family >= CORE_GOLDMONT && model.family <= CORE_SKYMONT;
+    model.smt_on = smt_on && !is_small && model.family != CORE_LION_COVE;
     model.hertz = is_small ? 2.1e9 : 2.9e9;
-    model.has_slots = !guest && (model.family == CORE_ICELAKE || model.family == CORE_GOLDEN_COVE);
+    model.has_slots = !guest && model.family >= CORE_ICELAKE && model.family <= CORE_LION_COVE;
     return model;
 }
 
 bool model_is_intel(const struct core_model *model)
 {
-    return model->family < CORE_ZEN;
+    return model->family < CORE_ZEN1;
 }
 
 int model_generic_event(const struct core_model *model, uint64_t id, uint64_t *ret)

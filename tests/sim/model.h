@@ -11,12 +11,16 @@ enum core_family {
     CORE_SKYLAKE,
     CORE_ICELAKE,
     CORE_GOLDEN_COVE,
+    CORE_LION_COVE,
     CORE_GOLDMONT,
+    CORE_TREMONT,
     CORE_GRACEMONT,
     CORE_CRESTMONT,
-    CORE_ZEN, /* up to Zen 3 */
+    CORE_SKYMONT,
+    CORE_ZEN1,
+    CORE_ZEN, /* Zen 2 and 3 */
     CORE_ZEN4,
-    CORE_ZEN5,
+    CORE_ZEN5, /* and 6 */
     CORE_ARM,
     CORE_POWER,
 };
@@ -29,6 +33,7 @@ struct core_model {
     bool smt_on, has_slots, has_avx512, has_half;
     /* Neoverse: the slots by which the stall events read too high, per cycle and per mispredict. */
     double stall_erratum, frontend_flush, backend_flush;
+    double refill_cycles; /* after a mispredict, in which the core counts stalls that are bad speculation */
     double sve_quadwords;
 };
 

@@ -5,14 +5,22 @@
 
 #include "unit/support/judge.h"
 
-enum { FLOPS = 1, TOPDOWN = 2, LEVEL2 = 4, EVERYTHING = 7 };
+/* FLOPS and ALL_EIGHT, of the categories of level 2, speak of the big cores. */
+enum {
+    FLOPS = 1,
+    TOPDOWN = 2,
+    LEVEL2 = 4,
+    ALL_EIGHT = 8,
+    EVERYTHING = 15,
+    E_CORES = FLOPS | TOPDOWN | LEVEL2
+};
 
 static const struct {
     const char *name;
     unsigned has;
 } cpus[] = {
-    { "haswell", TOPDOWN | LEVEL2 },
-    { "haswellx", TOPDOWN | LEVEL2 },
+    { "haswell", TOPDOWN | LEVEL2 | ALL_EIGHT },
+    { "haswellx", TOPDOWN | LEVEL2 | ALL_EIGHT },
     { "broadwell", EVERYTHING },
     { "broadwellde", EVERYTHING },
     { "broadwellx", EVERYTHING },
@@ -26,13 +34,28 @@ static const struct {
     { "graniterapids", EVERYTHING },
     { "alderlake", EVERYTHING },
     { "alderlaken", TOPDOWN | LEVEL2 },
-    { "sierraforest", EVERYTHING },
+    { "tigerlake", EVERYTHING },
+    { "rocketlake", EVERYTHING },
+    { "meteorlake", EVERYTHING },
+    { "lunarlake", EVERYTHING },
+    { "arrowlake", EVERYTHING },
+    { "pantherlake", EVERYTHING },
+    { "sierraforest", E_CORES },
+    { "grandridge", E_CORES },
+    { "clearwaterforest", E_CORES },
+    { "elkhartlake", TOPDOWN | LEVEL2 },
+    { "snowridgex", TOPDOWN | LEVEL2 },
+    { "amdzen1", FLOPS },
     { "goldmont", TOPDOWN | LEVEL2 },
     { "amdzen2", FLOPS },
     { "amdzen3", FLOPS },
     { "amdzen4", EVERYTHING },
     { "amdzen5", EVERYTHING },
+    { "amdzen6", EVERYTHING },
+    { "a64fx", FLOPS },
     { "neoverse-n1", 0 },
+    { "neoverse-n3", FLOPS | TOPDOWN },
+    { "neoverse-v3", FLOPS | TOPDOWN },
     { "neoverse-n2", FLOPS | TOPDOWN },
     { "neoverse-v1", FLOPS | TOPDOWN },
     { "neoverse-v2", FLOPS | TOPDOWN },
@@ -87,6 +110,9 @@ static double generic_truth(const char *cpu, uint64_t id)
     /* The simulation has one driver for POWER. That of POWER9 takes PM_LD_MISS_L1_FIN here. */
     if (strcmp(cpu, "power9") == 0 && id == PERF_COUNT_HW_CACHE_MISSES)
         return sim_event_truth(0, &(struct event_attr){ .type = PERF_TYPE_RAW, .config = { 0x2c04e } });
+    /* Arm's ratio takes BR_MIS_PRED_RETIRED, and the driver the speculative event. */
+    if (strncmp(cpu, "neoverse", strlen("neoverse")) == 0 && id == PERF_COUNT_HW_BRANCH_MISSES)
+        return sim_event_truth(0, &(struct event_attr){ .type = PERF_TYPE_RAW, .config = { 0x22 } });
     return sim_event_truth(0, &(struct event_attr){ .type = PERF_TYPE_HARDWARE, .config = { id } });
 }
 
@@ -103,12 +129,13 @@ START_TEST(every_preset_fits_and_is_right)
     struct sim_host host = hosts[(size_t)_i % ARRAY_LEN(hosts)];
 
     host.cpu = cpus[(size_t)_i / ARRAY_LEN(hosts)].name;
+    const bool counts_branches = strcmp(host.cpu, "a64fx") != 0;
     sim_boot(&host);
     START_MONITOR(monitor, "presets: [ipc, flops, topdown, topdown2, cache, branch]");
     drive_for(monitor, SECONDS(40));
 
     ck_assert_str_eq(drive_reason(monitor, "cache"), "ok");
-    ck_assert_str_eq(drive_reason(monitor, "branch"), "ok");
+    ck_assert_str_eq(drive_reason(monitor, "branch"), counts_branches ? "ok" : "unsupported_cpu");
     ck_assert_str_eq(drive_reason(monitor, "flops"), has & FLOPS ? "ok" : "unsupported_cpu");
     ck_assert_str_eq(drive_reason(monitor, "topdown"), has & TOPDOWN ? "ok" : "unsupported_cpu");
     ck_assert_str_eq(drive_reason(monitor, "topdown2"), has & LEVEL2 ? "ok" : "unsupported_cpu");
@@ -116,12 +143,29 @@ START_TEST(every_preset_fits_and_is_right)
                 sim_truth(0, SIM_INSTRUCTIONS) / sim_truth(0, SIM_CYCLES), 0.001);
     check_misses(monitor, "cache", generic_truth(host.cpu, PERF_COUNT_HW_CACHE_REFERENCES),
                  generic_truth(host.cpu, PERF_COUNT_HW_CACHE_MISSES));
-    check_misses(monitor, "branch", generic_truth(host.cpu, PERF_COUNT_HW_BRANCH_INSTRUCTIONS),
-                 generic_truth(host.cpu, PERF_COUNT_HW_BRANCH_MISSES));
-    if (has & FLOPS)
-        assert_near(drive_value(monitor, "pmu_flops_total cpu=0"), sim_truth(0, SIM_FLOPS), 0.01);
+    if (counts_branches)
+        check_misses(monitor, "branch", generic_truth(host.cpu, PERF_COUNT_HW_BRANCH_INSTRUCTIONS),
+                     generic_truth(host.cpu, PERF_COUNT_HW_BRANCH_MISSES));
+    for (int cpu = 0; cpu < (strcmp(host.cpu, "alderlake") == 0 ? 2 : 4) && (has & FLOPS); cpu++)
+        assert_near(drive_value(monitor, "pmu_flops_total cpu=%d", cpu), sim_truth(cpu, SIM_FLOPS), 0.01);
+    if (has & ALL_EIGHT)
+        ck_assert_uint_eq(drive_count(monitor, "pmu_topdown_level2_slots_total cpu=0"), 8);
     for (int cpu = 0; cpu < 4 && (has & TOPDOWN); cpu++)
         check_topdown(monitor, cpu);
+}
+END_TEST
+
+START_TEST(precisions_are_not_mixed_up)
+{
+    static const char *const names[] = { "amdzen1", "a64fx", "lunarlake", "clearwaterforest" };
+
+    sim_boot(&(struct sim_host){ .cpu = names[_i] });
+    START_MONITOR(monitor, "presets: [ipc, flops]");
+    drive_for(monitor, SECONDS(10));
+    assert_near(drive_value(monitor, "pmu_flops_total cpu=0 precision=double"),
+                sim_truth(0, SIM_FLOPS_DOUBLE), 0.01);
+    assert_near(drive_value(monitor, "pmu_flops_total cpu=0 precision=single"),
+                sim_truth(0, SIM_FLOPS_SINGLE), 0.01);
 }
 END_TEST
 
@@ -199,6 +243,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, every_preset_fits_and_is_right, 0, ARRAY_LEN(cpus) * ARRAY_LEN(hosts));
+    tcase_add_loop_test(tests, precisions_are_not_mixed_up, 0, 4);
     tcase_add_test(tests, what_one_core_type_lacks_is_absent_there);
     tcase_add_test(tests, a_breakdown_is_withheld_whole_if_one_input_did_not_run);
     tcase_add_loop_test(tests, power_and_memory_are_counted_once_for_each_socket, 0, 3);

@@ -1,6 +1,6 @@
 # Intel's P cores without AVX-512. Each weight is a number of lanes. The events already count a fused
 # multiply-add twice. x87 is not counted. Source: Intel's perfmon.
-match: [broadwell, broadwellde, broadwellx, skylake, alderlake/cpu_core]
+match: [broadwell, broadwellde, broadwellx, skylake, alderlake/cpu_core, meteorlake/cpu_core]
 metrics:
   - name: flops_total
     labels: {precision: double}

@@ -1,6 +1,7 @@
 # Intel's P cores with AVX-512. Each weight is a number of lanes, masked or not. The events already count a
 # fused multiply-add twice. x87, BF16 and AMX are not counted. Source: Intel's perfmon.
-match: [skylakex, cascadelakex, icelake, icelakex, sapphirerapids, emeraldrapids, graniterapids]
+match: [skylakex, cascadelakex, icelake, icelakex, tigerlake, rocketlake, sapphirerapids, emeraldrapids,
+        graniterapids]
 metrics:
   - name: flops_total
     labels: {precision: double}

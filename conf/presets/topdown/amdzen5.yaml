@@ -1,6 +1,6 @@
 # 8 slots per cycle. Those given to the other SMT thread are a fifth category. Bad speculation is taken as
 # the rest, so that the parts add up and fit beside cycles and instructions. Source: Linux's pmu-events.
-match: [amdzen5]
+match: [amdzen5, amdzen6]
 define:
   total: 8 * cycles
   retiring: ex_ret_ops

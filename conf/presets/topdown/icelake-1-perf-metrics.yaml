@@ -1,6 +1,6 @@
 # Ice Lake, from the PERF_METRICS register. Its fields have 8 bits, so they are scaled to add up to the
 # slots. The hardware shares slots between SMT threads. Source: Intel's TMA metrics.
-match: [icelake, icelakex]
+match: [icelake, icelakex, tigerlake, rocketlake]
 define:
   scale: fraction(slots, topdown-retiring + topdown-bad-spec + topdown-fe-bound + topdown-be-bound)
   total: slots

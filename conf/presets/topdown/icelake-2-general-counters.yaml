@@ -1,6 +1,6 @@
 # Ice Lake, on general counters, for guests, which lack the slots counter and PERF_METRICS. The hardware
 # shares slots between SMT threads. Source: Intel's TMA metrics.
-match: [icelake, icelakex]
+match: [icelake, icelakex, tigerlake, rocketlake]
 define:
   total: TOPDOWN.SLOTS_P
   retiring: UOPS_RETIRED.SLOTS

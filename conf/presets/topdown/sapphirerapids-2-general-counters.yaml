@@ -1,6 +1,6 @@
 # Golden Cove and its successors, on general counters, for guests, which lack the slots counter and
 # PERF_METRICS. The hardware shares slots between SMT threads. Source: Intel's TMA metrics.
-match: [sapphirerapids, emeraldrapids, graniterapids, alderlake/cpu_core]
+match: [sapphirerapids, emeraldrapids, graniterapids, alderlake/cpu_core, meteorlake/cpu_core]
 define:
   total: TOPDOWN.SLOTS_P
   retiring: UOPS_RETIRED.SLOTS

@@ -1,5 +1,5 @@
 # Heavy operations are those from microcode. Source: Linux's pmu-events.
-match: [amdzen5]
+match: [amdzen5, amdzen6]
 define:
   total: 8 * cycles
   retiring: ex_ret_ops
@@ -8,7 +8,8 @@ define:
   sibling: de_no_dispatch_per_slot.smt_contention
   bad: total - retiring - frontend - backend - sibling
   latency: 8 * "cpu/de_no_dispatch_per_slot.no_ops_from_frontend,cmask=8/"
-  mispredicts: bad * fraction(ex_ret_brn_misp, ex_ret_brn_misp + bp_redirects.resync)
+  resyncs: '"cpu/event=0x9f,umask=0x01/"'  # bp_redirects.resync, and on Zen 6 bp_fe_redir.resync
+  mispredicts: bad * fraction(ex_ret_brn_misp, ex_ret_brn_misp + resyncs)
   memory: backend * fraction(ex_no_retire.load_not_complete, ex_no_retire.not_complete)
   heavy: ex_ret_ucode_ops
 metrics:

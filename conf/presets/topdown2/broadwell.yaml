@@ -1,20 +1,45 @@
-# Broadwell to Cascade Lake: as Haswell, without its cap on the cycles in which nothing was delivered.
-# Source: Intel's TMA metrics.
-match: [broadwell, broadwellde, broadwellx, skylake, skylakex, cascadelakex]
+# Broadwell. The slots are those of topdown/. Memory's share of the back end is its share of the cycles in
+# which little or nothing executed. Heavy operations are those from microcode. Source: Intel's TMA metrics.
+match: [broadwell, broadwellde, broadwellx]
 define:
-  latency: 4 * IDQ_UOPS_NOT_DELIVERED.CYCLES_0_UOPS_DELIV.CORE
+  alone: fraction(CPU_CLK_UNHALTED.ONE_THREAD_ACTIVE, CPU_CLK_UNHALTED.REF_XCLK)
+  total: 4 * cycles / 2 * (1 + alone) if smt_on else 4 * cycles
+  retiring: UOPS_RETIRED.RETIRE_SLOTS
   bad: UOPS_ISSUED.ANY - UOPS_RETIRED.RETIRE_SLOTS + 4 * INT_MISC.RECOVERY_CYCLES
+  frontend: IDQ_UOPS_NOT_DELIVERED.CORE
+  backend: total - retiring - bad - frontend
+  latency: 4 * IDQ_UOPS_NOT_DELIVERED.CYCLES_0_UOPS_DELIV.CORE
   mispredicts: bad * fraction(BR_MISP_RETIRED.ALL_BRANCHES, BR_MISP_RETIRED.ALL_BRANCHES + MACHINE_CLEARS.COUNT)
+  heavy: IDQ.MS_UOPS * fraction(retiring, UOPS_ISSUED.ANY)
+  starved: RS_EVENTS.EMPTY_CYCLES if latency > 0.1 * total else 0
+  many_ports: >-
+    UOPS_EXECUTED.CYCLES_GE_3_UOPS_EXEC if instructions > 1.8 * cycles else UOPS_EXECUTED.CYCLES_GE_2_UOPS_EXEC
+  few_ports: UOPS_EXECUTED.CYCLES_GE_1_UOP_EXEC - many_ports
+  memory: >-
+    backend * fraction(CYCLE_ACTIVITY.STALLS_MEM_ANY + RESOURCE_STALLS.SB,
+                       CYCLE_ACTIVITY.STALLS_TOTAL + few_ports - starved + RESOURCE_STALLS.SB)
 metrics:
   - name: topdown_level2_slots_total
     labels: {category: fetch_latency, parent: frontend_bound}
     expr: latency
   - name: topdown_level2_slots_total
     labels: {category: fetch_bandwidth, parent: frontend_bound}
-    expr: IDQ_UOPS_NOT_DELIVERED.CORE - latency
+    expr: frontend - latency
   - name: topdown_level2_slots_total
     labels: {category: branch_mispredicts, parent: bad_speculation}
     expr: mispredicts
   - name: topdown_level2_slots_total
     labels: {category: machine_clears, parent: bad_speculation}
     expr: bad - mispredicts
+  - name: topdown_level2_slots_total
+    labels: {category: memory_bound, parent: backend_bound}
+    expr: memory
+  - name: topdown_level2_slots_total
+    labels: {category: core_bound, parent: backend_bound}
+    expr: backend - memory
+  - name: topdown_level2_slots_total
+    labels: {category: heavy_operations, parent: retiring}
+    expr: heavy
+  - name: topdown_level2_slots_total
+    labels: {category: light_operations, parent: retiring}
+    expr: retiring - heavy

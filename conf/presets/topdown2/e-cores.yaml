@@ -1,6 +1,7 @@
-# Gracemont and Crestmont. What is left of the back end is not only memory, so there is no memory_bound.
+# Gracemont and later. What is left of the back end is not only memory, so there is no memory_bound.
 # Source: Intel's E-core TMA metrics.
-match: [alderlake/cpu_atom, alderlaken, sierraforest]
+match: [alderlake/cpu_atom, alderlaken, sierraforest, grandridge, meteorlake/cpu_atom, arrowlake/cpu_lowpower,
+        lunarlake/cpu_atom, arrowlake/cpu_atom, pantherlake/cpu_atom, clearwaterforest]
 metrics:
   - name: topdown_level2_slots_total
     labels: {category: fetch_latency, parent: frontend_bound}

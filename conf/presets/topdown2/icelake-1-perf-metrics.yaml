@@ -1,6 +1,7 @@
-# The front end and bad speculation of Ice Lake, from the PERF_METRICS register. Its fields have 8 bits, so
-# they are scaled to add up to the slots. Source: Intel's TMA metrics.
-match: [icelake, icelakex]
+# Ice Lake, from the PERF_METRICS register. Its fields have 8 bits, so they are scaled to add up to the slots.
+# Heavy operations are those from microcode, and the decoders' share of instructions with several. Source:
+# Intel's TMA metrics.
+match: [icelake, icelakex, tigerlake, rocketlake]
 define:
   scale: fraction(slots, topdown-retiring + topdown-bad-spec + topdown-fe-bound + topdown-be-bound)
   total: slots
@@ -10,6 +11,12 @@ define:
   bad: total - retiring - frontend - backend
   latency: 5 * IDQ_UOPS_NOT_DELIVERED.CYCLES_0_UOPS_DELIV.CORE - INT_MISC.UOP_DROPPING
   mispredicts: bad * fraction(BR_MISP_RETIRED.ALL_BRANCHES, BR_MISP_RETIRED.ALL_BRANCHES + MACHINE_CLEARS.COUNT)
+  microcode: IDQ.MS_UOPS * fraction(UOPS_RETIRED.SLOTS, UOPS_ISSUED.ANY)
+  heavy: microcode + retiring * fraction(UOPS_DECODED.DEC0 - "cpu/UOPS_DECODED.DEC0,cmask=1/", IDQ.MITE_UOPS)
+  few_ports: EXE_ACTIVITY.1_PORTS_UTIL + EXE_ACTIVITY.2_PORTS_UTIL * fraction(retiring, total)
+  memory: >-
+    backend * fraction(CYCLE_ACTIVITY.STALLS_MEM_ANY + EXE_ACTIVITY.BOUND_ON_STORES,
+                       CYCLE_ACTIVITY.STALLS_TOTAL + few_ports + EXE_ACTIVITY.BOUND_ON_STORES)
 metrics:
   - name: topdown_level2_slots_total
     labels: {category: fetch_latency, parent: frontend_bound}
@@ -23,3 +30,15 @@ metrics:
   - name: topdown_level2_slots_total
     labels: {category: machine_clears, parent: bad_speculation}
     expr: bad - mispredicts
+  - name: topdown_level2_slots_total
+    labels: {category: memory_bound, parent: backend_bound}
+    expr: memory
+  - name: topdown_level2_slots_total
+    labels: {category: core_bound, parent: backend_bound}
+    expr: backend - memory
+  - name: topdown_level2_slots_total
+    labels: {category: heavy_operations, parent: retiring}
+    expr: heavy
+  - name: topdown_level2_slots_total
+    labels: {category: light_operations, parent: retiring}
+    expr: retiring - heavy

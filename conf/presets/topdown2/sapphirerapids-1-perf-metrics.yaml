@@ -1,6 +1,6 @@
 # Golden Cove and its successors, from the PERF_METRICS register. Its fields have 8 bits, so they are scaled
 # to add up to the slots. Source: Intel's TMA metrics.
-match: [sapphirerapids, emeraldrapids, graniterapids, alderlake/cpu_core]
+match: [sapphirerapids, emeraldrapids, graniterapids, alderlake/cpu_core, meteorlake/cpu_core]
 define:
   scale: fraction(slots, topdown-retiring + topdown-bad-spec + topdown-fe-bound + topdown-be-bound)
   total: slots

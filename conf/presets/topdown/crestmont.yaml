@@ -1,11 +1,11 @@
 # Crestmont: 6 slots per cycle. Bad speculation is taken as the rest, so that the parts add up. Source:
 # Intel's E-core TMA metrics.
-match: [sierraforest]
+match: [sierraforest, grandridge, meteorlake/cpu_atom, arrowlake/cpu_lowpower]
 define:
   total: 6 * cycles
-  retiring: TOPDOWN_RETIRING.ALL
-  frontend: TOPDOWN_FE_BOUND.ALL
-  backend: TOPDOWN_BE_BOUND.ALL
+  retiring: TOPDOWN_RETIRING.ALL_P
+  frontend: TOPDOWN_FE_BOUND.ALL_P
+  backend: TOPDOWN_BE_BOUND.ALL_P
 metrics:
   - name: slots_total
     expr: total
