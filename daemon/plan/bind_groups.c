@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "match.h"
+#include "pmustatd/event/spec_list.h"
 
 static const struct metric_family events_family = {
     .name = "pmu_events_total",
@@ -102,23 +103,50 @@ static int add_event(struct binder *binder, const struct config_group *group, co
     return add_event_series(binder, scope, named->name, index);
 }
 
+static int bind_event(struct binder *binder, const struct config_group *group,
+                      const struct config_event *entry, struct packing_hint *hint)
+{
+    struct named_event named;
+
+    int r = resolve_entry(binder, entry, &named);
+    if (r < 0)
+        return r;
+    if (named.status < 0)
+        r = binder_refuse(binder, FROM_EVENT, named.name, reason_from_resolve_error(named.status),
+                          named.problem);
+    else
+        r = add_event(binder, group, &named, hint);
+    return r < 0 ? error_oom(binder->err) : 0;
+}
+
+/* An entry that is a pattern of tracepoints stands for each that this kernel has. */
+static int bind_entry(struct binder *binder, const struct config_group *group, struct config_event entry,
+                      struct packing_hint *hint)
+{
+    struct spec_list matches;
+
+    int r = spec_list_expand(entry.spec.text, &binder->binding->arena, &matches, binder->err);
+    if (r < 0)
+        return error_at(binder->err, r, entry.spec.where, "%s", binder->err->message);
+    if (matches.n > 1 && binder->n_named + matches.n > CONFIG_MAX_EVENTS)
+        return error_at(binder->err, -E2BIG, entry.spec.where,
+                        "with what '%s' matches, the groups have more than the limit of %d events",
+                        entry.spec.text, CONFIG_MAX_EVENTS);
+    for (size_t i = 0; r == 0 && i < matches.n; i++) {
+        entry.spec.text = matches.specs[i];
+        r = bind_event(binder, group, &entry, hint);
+    }
+    return r;
+}
+
 static int bind_group(struct binder *binder, const struct config_group *group)
 {
     struct packing_hint hint = { .kind = HINT_GROUP };
 
     for (size_t i = 0; i < group->n_events; i++) {
-        struct named_event named;
-
-        int r = resolve_entry(binder, &group->events[i], &named);
+        int r = bind_entry(binder, group, group->events[i], &hint);
         if (r < 0)
             return r;
-        if (named.status < 0)
-            r = binder_refuse(binder, FROM_EVENT, named.name, reason_from_resolve_error(named.status),
-                              named.problem);
-        else
-            r = add_event(binder, group, &named, &hint);
-        if (r < 0)
-            return error_oom(binder->err);
     }
     return binder_add_hint(binder, hint) < 0 ? error_oom(binder->err) : 0;
 }

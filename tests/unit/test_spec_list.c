@@ -1,7 +1,8 @@
+#include <linux/perf_event.h>
+
 #include "pmustatd/base/buffer.h"
 #include "pmustatd/event/spec_list.h"
-#include "sim/sim.h"
-#include "unit/support/suite.h"
+#include "unit/support/judge.h"
 
 static const struct {
     const char *spec, *expanded;
@@ -40,8 +41,24 @@ START_TEST(a_pattern_for_too_many_is_refused)
 }
 END_TEST
 
+START_TEST(each_match_gets_a_series)
+{
+    sim_boot(&(struct sim_host){ 0 });
+    START_MONITOR(monitor, "{presets: [], groups: [{name: g, events: 'sched:sched_*,irq:nothing*'}]}");
+    drive_for(monitor, SECONDS(10));
+
+    const struct event_attr wakeups = { .type = PERF_TYPE_TRACEPOINT, .config = { 301 } };
+    ck_assert_uint_eq(drive_count(monitor, "pmu_events_total cpu=0"), 2);
+    assert_near(drive_value(monitor, "pmu_events_total cpu=0 event=sched:sched_wakeup"),
+                sim_event_truth(0, &wakeups), 0.001);
+    ck_assert_uint_eq(drive_count(monitor, "pmu_event_available event=irq:nothing* reason=unsupported_event"),
+                      1);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, each_match_gets_a_series);
     tcase_add_loop_test(tests, a_pattern_gives_the_tracepoints_that_match, 0, ARRAY_LEN(patterns));
     tcase_add_test(tests, a_pattern_for_too_many_is_refused);
 }
