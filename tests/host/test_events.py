@@ -61,6 +61,7 @@ def test_a_bad_spec_is_explained_and_the_rest_go_on(spec, words):
     ("skylakex", "OFFCORE_RESPONSE_1:ANY_RFO:L3_MISS_LOCAL", (0x1bb, 0x3f84000122)),
     ("skylakex", "perf::PERF_COUNT_HW_CPU_CYCLES", (0x3c, 0)), ("skylakex", "rapl::RAPL_ENERGY_DRAM", (3, 0)),
     ("skylakex", "PERF_COUNT_HW_CACHE_LL:WRITE:MISS", (0x10102, 0)), ("skylakex", "PERF_COUNT_SW_PAGE_FAULTS", (2, 0)),
+    ("skylakex", "ix86arch::LLC_MISSES", (0x412e, 0)), ("sapphirerapids", "LLC_REFERENCES", (0x4f2e, 0)),
     # libpfm has 0x200 and 0x2b7 with a filter.
     ("sapphirerapids", "TOPDOWN:BACKEND_BOUND_SLOTS", (0x2a4, 0)), ("sapphirerapids", "EXE", (0x2b7, 0)),
     ("graniterapids", "FRONTEND_RETIRED.LATE_SWPF", (0x3c6, 0xa)),
@@ -201,6 +202,6 @@ def test_a_tracepoint_counts(start_daemon):
     mount = ["unshare", "--mount", "sh", "-c", 'mount -t tracefs none /sys/kernel/tracing; exec "$@"', "sh"]
     if run(*mount, "test", "-d", "/sys/kernel/tracing/events/sched", status=None).returncode:
         pytest.skip("tracefs cannot be mounted here")
-    daemon = start_daemon("groups: [{name: g, events: ['sched:sched_switch']}]", prefix=mount)
+    daemon = start_daemon("groups: [{name: g, events: ['sched:sched_swit*']}]", prefix=mount)
     daemon.wait_for_metrics(lambda metrics: metrics.total("pmu_events_total", event="sched:sched_switch") > 10,
                             "switches")
