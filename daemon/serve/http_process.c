@@ -1,5 +1,6 @@
 #include "pmustatd/serve/http_process.h"
 
+#include <malloc.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
@@ -38,6 +39,7 @@ void http_process_run(void)
     if (r >= 0)
         r = server_new(&upstream, &peers, listeners, n_listeners, fd_limit.rlim_cur, &server, &err);
     if (r >= 0) {
+        (void)malloc_trim(0); /* what it took to compile the filter */
         upstream_announce_serving(&upstream);
         (void)server_serve(server, &err);
     }

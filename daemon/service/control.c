@@ -108,6 +108,11 @@ static bool start_metrics(struct control_connection *client, int fd)
     const struct control_actions *actions = &client->control->actions;
     struct control_metrics_head head;
 
+    if (client->is_stranger && actions->needs_login(actions->context)) {
+        answer(fd, "permission denied: the web config demands a login, so only root, the daemon's user and "
+                   "its --control.group may ask for counts here");
+        return false;
+    }
     memset(&head, 0, sizeof(head)); /* its padding is sent too */
     head.fresh = !client->is_stranger || trusted_users_include(actions->trusted_users, client->peer.uid);
     client->metrics = actions->metrics(actions->context, head.fresh);

@@ -15,12 +15,14 @@ struct control_actions {
     /* Gives us a reference to the text of /metrics, or NULL. */
     struct shared_text *(*metrics)(void *context, bool fresh);
     const struct trusted_users *trusted_users;
+    /* Whether HTTP clients need a password or a certificate, which this socket must not get round. */
+    bool (*needs_login)(void *context);
 };
 
 struct control;
 
-/* Root and our own user may pause and reload, and members of `group`, unless it is -1, may pause. These and
- * the trusted users get fresh metrics. The caller owns *ret. */
+/* Root and our own user may pause and reload, and members of `group`, unless it is -1, may pause. These get
+ * fresh metrics, and anyone else what HTTP gives them without a login. The caller owns *ret. */
 int control_new(sd_event *loop, const char *path, gid_t group, struct control_actions actions,
                 struct control **ret, struct error *err);
 /* Removes the socket, and calls no action. */

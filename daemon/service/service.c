@@ -111,6 +111,13 @@ static struct shared_text *metrics_page(void *context, bool fresh)
     return publisher_page(&service->offer.publisher, PAGE_PROMETHEUS, fresh, &(uint64_t){ 0 });
 }
 
+static bool needs_login(void *context)
+{
+    const struct web_config *web = ((const struct service *)context)->offer.web;
+
+    return web && (web->n_users > 0 || web->tls.client_certificate == GNUTLS_CERT_REQUIRE);
+}
+
 static int find_trusted_users(const struct service_options *options, struct trusted_users *users,
                               struct error *err)
 {
@@ -219,8 +226,9 @@ static int open_loop(struct service *service, struct error *err)
 static int open_control(struct service *service, struct error *err)
 {
     const struct service_options *options = service->options;
-    const struct control_actions actions = { service, set_paused, reload, metrics_page,
-                                             &service->offer.trusted_users };
+    const struct control_actions actions = {
+        service, set_paused, reload, metrics_page, &service->offer.trusted_users, needs_login
+    };
     const char *path = options->control_socket ? options->control_socket : CONTROL_DEFAULT_PATH;
 
     if (!options->control_socket && mkdir(CONTROL_DEFAULT_DIRECTORY, 0755) == 0)

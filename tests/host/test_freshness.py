@@ -45,7 +45,8 @@ def ask_control(uid, path):
         client.connect(str(path))
         assert client.recv(1024) == b"ok"
         client.send(b"metrics")
-        assert client.recv(1024) == b"ok"
+        if (answer := client.recv(1024)) != b"ok":
+            raise PermissionError(answer)
         length, fresh = struct.unpack_from("N?", client.recv(1024))
         text = b"".join(iter(lambda: client.recv(65536), b""))
     assert len(text) == length
@@ -144,6 +145,19 @@ def test_those_whom_the_web_config_authenticates_are_trusted(serve, home):
     assert not is_fresh_for(USER, daemon, tls=context(home))
     unverified = serve(TLS + "  client_auth_type: RequireAnyClientCert\n")
     assert not is_fresh_for(USER, unverified, tls=context(home, client="client"))
+
+
+@pytest.mark.parametrize("web", [f"basic_auth_users: {{me: '{HASH}'}}",
+                                 TLS + CLIENTS.format("RequireAndVerifyClientCert")], ids=["password", "certificate"])
+def test_the_control_socket_is_no_way_round_a_login(start_daemon, public_binary, home, web):
+    control = public_binary.parent / "control"
+    (home / "web.yaml").write_text(web)
+    start_daemon(None, "--control.socket", control, "--control.group", OTHER_USER, "--web.config.file",
+                 home / "web.yaml", ready=False)
+    assert ask_control(0, control)[1] and ask_control(OTHER_USER, control)[1]
+    for uid in (USER, SYSTEM_ACCOUNT):
+        with pytest.raises(PermissionError, match="demands a login"):
+            ask_control(uid, control)
 
 
 def read_reply(client):

@@ -39,6 +39,7 @@ int control_pause_until_exit(int connection, pid_t pid);
  * - A trusted user gets counts that are read now, and *ret_fresh is true.
  * - Anyone else gets the public snapshot, which changes every 10 s. Each sample is then followed by its time,
  *   in milliseconds since 1970. For a rate, ask until that changes, and divide by the difference.
+ * - Where the web config demands a login, only those who may pause get anything; the rest get -EPERM.
  * -ESRCH means that no daemon listens. */
 int control_fetch_metrics(const char *path, struct buffer *out, bool *ret_fresh, struct error *err);
 
