@@ -261,6 +261,221 @@ groups:
           sum by (job, category) (microarchitecture_category:pmu_topdown_slots:rate1m)
           / on (job) group_left () (sum by (job) (microarchitecture_category:pmu_topdown_slots:rate1m) > 0)
 
+      # Cgroups. The time between the two scrapes, where a metric was measured all the while.
+      - record: instance_metric:pmu_cgroup_span:seconds
+        expr: |
+          max without (reason) (
+            timestamp(pmu_metric_available{metric=~"cgroups.*", reason="ok"})
+            - timestamp(pmu_metric_available{metric=~"cgroups.*", reason="ok"} offset 75s) > 0
+          )
+          and ignoring (microarchitecture, model_name) instance_metric:pmu_measured:min1m
+
+      # 1, as any number to the power of 0, for each cgroup. Its `workload` is a unit, a job, NAMESPACE/POD, or else
+      # the path. A target may have a `namespace` and a `pod` of its own, which are the daemon's. Prometheus then puts
+      # `exported_` before a cgroup's, or with honor_labels gives the target's to the cgroups that have none.
+      - record: instance_cgroup:pmu_workload:info
+        expr: |
+          (
+              pmu_cgroup_cpu_seconds_total ^ 0
+              * ignoring (namespace, pod, kind, workload, workload_namespace, job_id, user)
+              group_left (kind, workload, workload_namespace, job_id, user)
+              topk without (kind, workload, workload_namespace, job_id, user) (1,
+                group without (unit, namespace, pod, pod_uid, exported_namespace, exported_pod) (
+                    label_replace(pmu_cgroup_info{unit!=""}, "workload", "$1", "unit", "(.*)")
+                  or
+                    label_replace(pmu_cgroup_info{job_id!=""}, "workload", "job $1", "job_id", "(.*)")
+                  or
+                    label_join(
+                      label_replace(label_replace(label_replace(
+                        pmu_cgroup_info{exported_pod!=""} or (pmu_cgroup_info{pod!=""} unless on (job, instance, pod) up),
+                        "pod", "$1", "exported_pod", "(.+)"),
+                        "namespace", "$1", "exported_namespace", "(.+)"),
+                        "workload_namespace", "$1", "namespace", "(.*)"),
+                      "workload", "/", "namespace", "pod"
+                    )
+                )
+              )
+            or ignoring (kind, workload, workload_namespace, job_id, user)
+              label_replace(pmu_cgroup_cpu_seconds_total ^ 0, "workload", "$1", "cgroup", "(.*)")
+          )
+
+      # A cgroup that was not there at the first scrape began at 0, so all that it has done counts.
+      - record: instance_cgroup:pmu_cpu_seconds:rate1m
+        expr: |
+          (
+              pmu_cgroup_cpu_seconds_total - pmu_cgroup_cpu_seconds_total offset 75s >= 0
+            or
+              pmu_cgroup_cpu_seconds_total unless pmu_cgroup_cpu_seconds_total offset 75s
+          )
+          / ignoring (cgroup, metric) group_left () instance_metric:pmu_cgroup_span:seconds{metric="cgroups"}
+          * ignoring (kind, workload, workload_namespace, job_id, user)
+          group_left (kind, workload, workload_namespace, job_id, user) instance_cgroup:pmu_workload:info
+
+      - record: instance_cgroup:pmu_cycles:rate1m
+        expr: |
+          (
+              pmu_cgroup_cycles_total - pmu_cgroup_cycles_total offset 75s >= 0
+            or
+              pmu_cgroup_cycles_total unless pmu_cgroup_cpu_seconds_total offset 75s
+          )
+          / ignoring (cgroup, metric) group_left () instance_metric:pmu_cgroup_span:seconds{metric="cgroups_ipc"}
+          * ignoring (kind, workload, workload_namespace, job_id, user)
+          group_left (kind, workload, workload_namespace, job_id, user) instance_cgroup:pmu_workload:info
+
+      - record: instance_cgroup:pmu_instructions:rate1m
+        expr: |
+          (
+              pmu_cgroup_instructions_total - pmu_cgroup_instructions_total offset 75s >= 0
+            or
+              pmu_cgroup_instructions_total unless pmu_cgroup_cpu_seconds_total offset 75s
+          )
+          / ignoring (cgroup, metric) group_left () instance_metric:pmu_cgroup_span:seconds{metric="cgroups_ipc"}
+          * ignoring (kind, workload, workload_namespace, job_id, user)
+          group_left (kind, workload, workload_namespace, job_id, user) instance_cgroup:pmu_workload:info
+
+      - record: instance_cgroup:pmu_flops:rate1m
+        expr: |
+          (
+              pmu_cgroup_flops_total - pmu_cgroup_flops_total offset 75s >= 0
+            or
+              pmu_cgroup_flops_total unless pmu_cgroup_cpu_seconds_total offset 75s
+          )
+          / ignoring (cgroup, metric) group_left () instance_metric:pmu_cgroup_span:seconds{metric="cgroups_flops"}
+          * ignoring (kind, workload, workload_namespace, job_id, user)
+          group_left (kind, workload, workload_namespace, job_id, user) instance_cgroup:pmu_workload:info
+
+      - record: instance_cgroup_precision:pmu_flops:rate1m
+        expr: |
+          (
+              pmu_cgroup_flops_by_precision_total - pmu_cgroup_flops_by_precision_total offset 75s >= 0
+            or
+              pmu_cgroup_flops_by_precision_total unless ignoring (precision) pmu_cgroup_cpu_seconds_total offset 75s
+          )
+          / ignoring (cgroup, precision, metric) group_left () instance_metric:pmu_cgroup_span:seconds{metric="cgroups_flops"}
+          * ignoring (precision, kind, workload, workload_namespace, job_id, user)
+          group_left (kind, workload, workload_namespace, job_id, user) instance_cgroup:pmu_workload:info
+
+      - record: instance_cgroup_category:pmu_topdown_slots:rate1m
+        expr: |
+          (
+              pmu_cgroup_topdown_slots_total - pmu_cgroup_topdown_slots_total offset 75s >= 0
+            or
+              pmu_cgroup_topdown_slots_total unless ignoring (category) pmu_cgroup_cpu_seconds_total offset 75s
+          )
+          / ignoring (cgroup, category, metric) group_left () instance_metric:pmu_cgroup_span:seconds{metric="cgroups_topdown"}
+          * ignoring (category, kind, workload, workload_namespace, job_id, user)
+          group_left (kind, workload, workload_namespace, job_id, user) instance_cgroup:pmu_workload:info
+
+      # This total is the kernel's, and may be older than the series.
+      - record: instance_cgroup:pmu_throttled_seconds:rate1m
+        expr: |
+          (pmu_cgroup_throttled_seconds_total - pmu_cgroup_throttled_seconds_total offset 75s >= 0)
+          / ignoring (cgroup, metric) group_left () instance_metric:pmu_cgroup_span:seconds{metric="cgroups"}
+          * ignoring (kind, workload, workload_namespace, job_id, user)
+          group_left (kind, workload, workload_namespace, job_id, user) instance_cgroup:pmu_workload:info
+
+      - record: instance_cgroup:pmu_cache_misses:rate1m
+        expr: |
+          instance_cgroup:pmu_instructions:rate1m
+          * ignoring (kind, workload, workload_namespace, job_id, user) group_left ()
+          avg_over_time(pmu_cgroup_cache_misses_per_kilo_instruction[75s]) / 1000
+
+      # Only where it was held at both scrapes: the time before a job's start is not the job's to waste.
+      - record: instance_cgroup:pmu_allocated_cpus:min1m
+        expr: |
+          instance_cgroup:pmu_cpu_seconds:rate1m ^ 0
+          * ignoring (kind, workload, workload_namespace, job_id, user) group_left () (
+            min_over_time(pmu_cgroup_allocated_cpus[75s]) and pmu_cgroup_allocated_cpus and pmu_cgroup_allocated_cpus offset 75s
+          )
+
+      - record: instance_cgroup:pmu_idle_cpus:rate1m
+        expr: clamp_min(instance_cgroup:pmu_allocated_cpus:min1m - instance_cgroup:pmu_cpu_seconds:rate1m, 0)
+
+      # What a second of CPU time is worth on a host, in cycles. Where every cgroup sleeps, their past tells; a pause
+      # lowers that figure, hence the highest.
+      - record: instance:pmu_cgroup_clock:hertz
+        expr: |
+          (
+              sum without (cgroup, kind, workload, workload_namespace, job_id, user) (instance_cgroup:pmu_cycles:rate1m)
+              / (
+                sum without (cgroup, kind, workload, workload_namespace, job_id, user) (
+                  instance_cgroup:pmu_cpu_seconds:rate1m and instance_cgroup:pmu_cycles:rate1m
+                ) > 0.001
+              )
+            or
+              max without (cgroup) (pmu_cgroup_cycles_total / (pmu_cgroup_cpu_seconds_total > 0.001))
+          )
+
+      # Cycles that were allocated and not used, and cycles that were used and lost to a top-down category.
+      - record: instance_cgroup_cause:pmu_wasted_cycles:rate1m
+        expr: |
+          (
+              label_replace(
+                instance_cgroup:pmu_idle_cpus:rate1m
+                * ignoring (cgroup, kind, workload, workload_namespace, job_id, user) group_left () instance:pmu_cgroup_clock:hertz,
+                "cause", "idle", "", ""
+              )
+            or
+              sum without (category) (label_replace(
+                instance_cgroup_category:pmu_topdown_slots:rate1m{category!~"retiring|smt_contention"}
+                / ignoring (category) group_left () (sum without (category) (instance_cgroup_category:pmu_topdown_slots:rate1m) > 0)
+                * ignoring (category) group_left () instance_cgroup:pmu_cycles:rate1m,
+                "cause", "$1", "category", "(.*)"
+              ))
+          )
+
+      # Slurm's jobs, each summed over its nodes. One node that knows the user is enough.
+      - record: job_id:pmu_job:info
+        expr: |
+          topk by (job, cluster, job_id) (1, group by (job, cluster, job_id, user) (instance_cgroup:pmu_workload:info{job_id!="", user!=""}))
+          or on (job, cluster, job_id) group by (job, cluster, job_id) (instance_cgroup:pmu_workload:info{job_id!=""})
+
+      - record: job_id:pmu_cpu_seconds:rate1m
+        expr: |
+          sum by (job, cluster, job_id) (instance_cgroup:pmu_cpu_seconds:rate1m{job_id!=""})
+          * on (job, cluster, job_id) group_left (user) job_id:pmu_job:info
+
+      - record: job_id:pmu_allocated_cpus:min1m
+        expr: |
+          sum by (job, cluster, job_id) (instance_cgroup:pmu_allocated_cpus:min1m{job_id!=""})
+          * on (job, cluster, job_id) group_left (user) job_id:pmu_job:info
+
+      - record: job_id:pmu_idle_cpus:rate1m
+        expr: |
+          sum by (job, cluster, job_id) (instance_cgroup:pmu_idle_cpus:rate1m{job_id!=""})
+          * on (job, cluster, job_id) group_left (user) job_id:pmu_job:info
+
+      - record: job_id:pmu_cycles:rate1m
+        expr: |
+          sum by (job, cluster, job_id) (instance_cgroup:pmu_cycles:rate1m{job_id!=""})
+          * on (job, cluster, job_id) group_left (user) job_id:pmu_job:info
+
+      - record: job_id:pmu_instructions:rate1m
+        expr: |
+          sum by (job, cluster, job_id) (instance_cgroup:pmu_instructions:rate1m{job_id!=""})
+          * on (job, cluster, job_id) group_left (user) job_id:pmu_job:info
+
+      - record: job_id:pmu_ipc:ratio_rate1m
+        expr: job_id:pmu_instructions:rate1m / (job_id:pmu_cycles:rate1m > 0)
+
+      - record: job_id_precision:pmu_flops:rate1m
+        expr: |
+          sum by (job, cluster, job_id, precision) (instance_cgroup_precision:pmu_flops:rate1m{job_id!=""})
+          * on (job, cluster, job_id) group_left (user) job_id:pmu_job:info
+
+      - record: job_id_category:pmu_topdown_slots:rate1m
+        expr: |
+          sum by (job, cluster, job_id, category) (instance_cgroup_category:pmu_topdown_slots:rate1m{job_id!=""})
+          * on (job, cluster, job_id) group_left (user) job_id:pmu_job:info
+
+      - record: job_id_cause:pmu_wasted_cycles:rate1m
+        expr: |
+          sum by (job, cluster, job_id, cause) (instance_cgroup_cause:pmu_wasted_cycles:rate1m{job_id!=""})
+          * on (job, cluster, job_id) group_left (user) job_id:pmu_job:info
+
+      - record: job_id:pmu_wasted_cycles:rate1m
+        expr: sum without (cause) (job_id_cause:pmu_wasted_cycles:rate1m)
+
   # These read a day of samples, so they run seldom, though within the five minutes for which a sample holds.
   - name: pmustatd-history
     interval: 4m

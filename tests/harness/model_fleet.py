@@ -134,4 +134,4 @@ def input_series(interval_seconds, seconds, late=False, hosts=HOSTS, **target_la
                         for time in range(0, seconds + 1, 5))
     return [{"series": selector(name, {**labels, "job": "model", "instance": host, "rack": "r1", **target_labels}),
              "values": values(name, number)}
-            for host in hosts for name, labels, number in HOSTS[host]]
+            for host, series in hosts.items() for name, labels, number in series]

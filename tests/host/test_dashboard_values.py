@@ -7,7 +7,7 @@ import pytest
 
 from harness import run
 from harness.dashboards import DASHBOARDS, RULE_FILES, fill, find_panel, labels_shown, panels
-from harness.model_fleet import G, LEVELS, input_series, selector
+from harness.model_fleet import G, HOSTS, LEVELS, input_series, selector
 
 SPR = "sapphirerapids"
 ALL = [SPR, "alderlake", "amdzen4", "haswell"]
@@ -123,8 +123,8 @@ def panel_tests(dashboard, variables, values, cluster=""):
 @pytest.mark.parametrize("interval", [15, 30, 60])
 def test_every_panel_is_right_and_every_rule_has_data(tmp_path, interval, late):
     tests = [test for case in CASES.values() for test in panel_tests(*case)]
-    # A day's history, a high error and a job that is shared are test_alerts.py's.
-    recorded = re.findall(r"record: (?!\S+:avg1d|\S+_avg1d|\S+:high|job:pmustatd_shares)(\S+)",
+    # A day's history, a high error and a job that is shared are test_alerts.py's. Cgroups have their own too.
+    recorded = re.findall(r"record: (?!\S+:avg1d|\S+_avg1d|\S+:high|job:pmustatd_shares|job_id|\S*cgroup)(\S+)",
                           RULE_FILES[0].read_text())
     tests += [expression_test(f"group({name})", [], 1) for name in recorded]
     check(tmp_path, tests, input_series(interval, 360, late))
@@ -134,7 +134,7 @@ def test_every_panel_is_right_and_every_rule_has_data(tmp_path, interval, late):
 def test_a_host_is_not_mixed_up_with_its_namesake_in_another_cluster(tmp_path, instance):
     """With the labels that the Prometheus operator gives."""
     def target(host, cluster):
-        return input_series(60, 360, hosts=[host], instance=instance, cluster=cluster, node="node-1",
+        return input_series(60, 360, hosts={host: HOSTS[host]}, instance=instance, cluster=cluster, node="node-1",
                             pod=f"p-{cluster}", namespace="monitoring", container="pmustatd", endpoint="metrics")
 
     chosen = {"instance": instance}
