@@ -35,11 +35,6 @@ static bool is_one_of(const char *unit, const char *a, const char *b)
     return strcmp(unit, a) == 0 || strcmp(unit, b) == 0;
 }
 
-bool likwid_event_is_of_cpu(const struct likwid_counter *counter)
-{
-    return is_one_of(counter->unit, "PMC", "FIXC") || strcmp(counter->unit, "TMA") == 0;
-}
-
 /* A name or terms, or a whole spelling. LIKWID's event file comes first, if it is among the catalogs. */
 static const char *find_event(const struct likwid_target *target, const struct likwid_counter *counter,
                               const struct likwid_unit *unit, struct search *search)
@@ -131,7 +126,8 @@ int likwid_event_spell(const struct likwid_target *target, const struct likwid_c
     struct likwid_unit unit;
     struct event resolved;
 
-    const bool is_uncore = !likwid_event_is_of_cpu(counter) && strcmp(counter->unit, "PWR") != 0;
+    const bool is_uncore =
+        !is_one_of(counter->unit, "PMC", "FIXC") && !is_one_of(counter->unit, "TMA", "PWR");
     if (is_one_of(counter->unit, "TMP", "VTG"))
         return error_set(err, -ENOTSUP, "%s is a sensor, and not a count", counter->name);
     if (is_uncore &&

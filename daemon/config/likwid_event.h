@@ -10,8 +10,6 @@ struct likwid_target {
     struct likwid_words words;
 };
 
-bool likwid_event_is_of_cpu(const struct likwid_counter *counter);
-
 /* For an uncore counter, `box` is the box to count on, or -1 for the sum of all. The arena owns *ret. Returns
  * 0, -ENOMEM, -EINVAL for a mistake, or -ENOTSUP for what cannot be counted. Messages have no location. */
 int likwid_event_spell(const struct likwid_target *target, const struct likwid_counter *counter, int box,

@@ -234,21 +234,16 @@ static int name_counters(struct conversion *conversion, const struct likwid_form
 /* Returns NULL if the metric can be had, and "" for one that counts nothing, such as the run time. */
 static const char *problem_of(struct conversion *conversion, const struct likwid_formula *formula)
 {
-    bool of_cpu = formula->uses_clock, of_socket = false, counts = false;
+    bool counts = false;
     struct event tsc;
 
     for (size_t i = 0; i < conversion->group.n_counters; i++) {
         if (formula->uses[i] && conversion->uses[i].problem)
             return conversion->uses[i].problem;
-        if (formula->uses[i]) {
-            *(likwid_event_is_of_cpu(&conversion->group.counters[i]) ? &of_cpu : &of_socket) = true;
-            counts = true;
-        }
+        counts |= formula->uses[i];
     }
     if (formula->problem)
         return formula->problem;
-    if (of_cpu && of_socket)
-        return "it mixes events of a CPU with events of a socket; combine its parts in Prometheus";
     if (formula->uses_clock && event_resolve(conversion->target.resolver, conversion->target.type, "msr/tsc/",
                                              &tsc, conversion->err) < 0)
         return "inverseClock needs an x86 CPU's time-stamp counter";

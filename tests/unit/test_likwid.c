@@ -61,7 +61,7 @@ START_TEST(boxes_are_added_up_only_where_the_formula_adds_them_all)
 {
     CLEANUP(buffer_release) struct buffer text = { 0 };
 
-    buffer_add(&text, "EVENTSET\nPWR0 PWR_PKG_ENERGY\n");
+    buffer_add(&text, "EVENTSET\nPWR0 PWR_PKG_ENERGY\nFIXC0 INSTR_RETIRED_ANY\n");
     for (int box = 0; box < 9; box++)
         buffer_printf(&text, "MBOX%dC0 CAS_COUNT_RD\n", box);
     buffer_add(&text,
@@ -70,13 +70,16 @@ START_TEST(boxes_are_added_up_only_where_the_formula_adds_them_all)
                "Each 64*MBOX8C0+MBOX1C0*64+64*(MBOX2C0+MBOX3C0+MBOX4C0+MBOX5C0+MBOX6C0+MBOX7C0+MBOX0C0)\n"
                "Two 64*(MBOX1C0+MBOX3C0)\n"
                "Unequal MBOX0C0+MBOX1C0+MBOX2C0+MBOX3C0+MBOX4C0+MBOX5C0+MBOX6C0+MBOX7C0*2\n"
-               "Watts PWR0/time\n");
+               "Watts PWR0/time\nThrift FIXC0/PWR0\n");
     CLEANUP(monitor_freep) struct monitor *monitor = start_group("sapphirerapids", text.data);
     const double bytes = sim_socket_truth(0, SIM_BYTES_READ);
 
     assert_near(drive_value(monitor, "pmu_likwid_g_all_total"), bytes, 0.02);
     assert_near(drive_value(monitor, "pmu_likwid_g_each_total"), bytes, 0.02);
     assert_near(drive_value(monitor, "pmu_likwid_g_two_total"), 0.6 * bytes, 0.02);
+    assert_near(drive_value(monitor, "pmu_likwid_g_thrift"),
+                SIM_USER_SHARE * of_both_cpus(SIM_INSTRUCTIONS) / sim_socket_truth(0, SIM_PACKAGE_JOULES),
+                0.02);
     ck_assert_uint_eq(drive_count(monitor, "pmu_likwid_g_unequal_total"), 0);
     assert_near(drive_value(monitor, "pmu_likwid_g_watts"), sim_socket_truth(0, SIM_PACKAGE_JOULES) / 20,
                 0.02);
