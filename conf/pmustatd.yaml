@@ -22,6 +22,12 @@ multiplex: timer
 # With the timer, hand the rotation to the kernel on a CPU for as long as its estimates are poor.
 adaptive: true
 
+# Make room on a CPU while a job that may run there counts its own events, as under `perf stat -- job` or PAPI.
+yield: true
+
+# General counters to leave unused on each CPU, for such jobs where the daemon cannot yield.
+reserve: 0
+
 # There are also topdown2, cache, branch, frequency, power and memory.
 presets: [ipc, flops, topdown, system]
 

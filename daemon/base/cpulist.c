@@ -106,6 +106,12 @@ int cpulist_next(const struct cpulist *list, int cpu)
     return -1;
 }
 
+void cpulist_unite(struct cpulist *list, const struct cpulist *other)
+{
+    for (size_t i = 0; i < CPULIST_MAX / 64; i++)
+        list->words[i] |= other->words[i];
+}
+
 void cpulist_intersect(struct cpulist *list, const struct cpulist *other)
 {
     for (size_t i = 0; i < ARRAY_LEN(list->words); i++)

@@ -75,7 +75,8 @@ static void report_metric(struct doctor *doctor, const struct metric_status *met
     /* The cause of these has a finding of its own. */
     bool explained = reason == REASON_NO_PMU || reason == REASON_FD_LIMIT ||
                      (reason == REASON_NOT_PERMITTED && !doctor->may_count);
-    bool by_nature = reason == REASON_UNSUPPORTED_CPU || reason == REASON_UNSUPPORTED_EVENT;
+    bool by_nature = reason == REASON_UNSUPPORTED_CPU || reason == REASON_UNSUPPORTED_EVENT ||
+                     reason == REASON_RESERVED || reason == REASON_YIELDED;
 
     if (reason == REASON_OK) {
         doctor_report(doctor, VERDICT_OK, "metric", "%s is measured", metric->name);
@@ -136,7 +137,7 @@ static int examine_host(struct doctor *doctor, const char *config_file, struct e
     doctor_report(doctor, VERDICT_OK, "config", "%s", config->path ? config->path : "the defaults");
     doctor_check_permission(doctor);
     doctor_check_hardware(doctor);
-    doctor_check_neighbours(doctor);
+    doctor_check_neighbours(doctor, config);
     check_isolated_cpus(doctor);
     return doctor->fatal_to_try ? 0 : check_metrics(doctor, TAKE_PTR(config), err);
 }

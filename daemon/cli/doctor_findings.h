@@ -13,6 +13,7 @@ struct doctor {
     struct cpulist cpus; /* those that the config counts on, and so the only ones to try events on */
     bool may_count;      /* set by doctor_check_permission() */
     bool fatal_to_try;   /* likewise: a seccomp filter would kill us for opening an event */
+    bool yields;         /* set by doctor_check_neighbours() */
     size_t n_problems;
 };
 

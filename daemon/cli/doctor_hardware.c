@@ -20,26 +20,15 @@ static void probe_release(struct probe *probe)
         kernel_event_close(probe->fds[--probe->n]);
 }
 
-/* An event that fits every general counter and no fixed one. What it counts does not matter. */
-static const char *filler_event(enum cpu_arch arch)
-{
-    switch (arch) {
-    case CPU_ARCH_ARM64:
-        return "r10"; /* BR_MIS_PRED */
-    case CPU_ARCH_POWER:
-        return "r4080"; /* PM_INST_FROM_L1: most other events name their counter */
-    default:
-        return "branch-misses";
-    }
-}
-
+/* Without a `spec`, adds a filler. */
 static int probe_add(struct probe *probe, const struct doctor *doctor, const struct core_type *type,
                      const char *spec, int cpu)
 {
     struct event event;
     struct error err;
 
-    int r = event_resolve(doctor->resolver, type, spec, &event, &err);
+    int r = spec ? event_resolve(doctor->resolver, type, spec, &event, &err)
+                 : event_resolve_filler(doctor->resolver, type, &event, &err);
     if (r >= 0)
         r = kernel_event_open(&event.attr, cpu, probe->n > 0 ? probe->fds[0] : -1);
     if (r >= 0)
@@ -77,7 +66,7 @@ static void check_counters(struct doctor *doctor, const struct core_type *type, 
         return;
     }
     while (probe.n < MAX_PROBES && r >= 0)
-        r = probe_add(&probe, doctor, type, filler_event(type->pmu->identity.arch), cpu);
+        r = probe_add(&probe, doctor, type, NULL, cpu);
 
     const size_t n_accepted = probe.n;
     while (probe.n >= N_ANCHORS && !probe_runs(&probe, &reading))

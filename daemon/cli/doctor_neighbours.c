@@ -74,8 +74,10 @@ static void report_process(struct doctor *doctor, const struct counter_user *pro
     if (process->on_task.n_flexible > 0) {
         report_use(doctor, process->waiting ? VERDICT_NOTE : VERDICT_OK, process, process->on_task.n_flexible,
                    "", process->waiting ? "of its own, and some wait for a counter" : "of its own");
-        if (process->waiting)
-            doctor_fix("have it count fewer events, or run it under `pmustatd pause`");
+        if (process->waiting && !doctor->yields)
+            doctor_fix("set `yield: true` or `reserve:`, or run it under `pmustatd pause`");
+        else if (process->waiting)
+            doctor_fix("have it count fewer events, or stop those who count whole CPUs");
     }
 }
 
@@ -92,14 +94,31 @@ static int take_census(const struct doctor *doctor, struct census *census, struc
     return r < 0 ? error_set(err, r, "cannot list the tasks: %s", strerror(-r)) : 0;
 }
 
-void doctor_check_neighbours(struct doctor *doctor)
+static void report_room(struct doctor *doctor, const struct config *config, const char *obstacle)
+{
+    if (doctor->yields) {
+        doctor_report(doctor, VERDICT_OK, "profilers", "a job that counts its own events is given room");
+        return;
+    }
+    doctor_report(doctor, config->reserve > 0 ? VERDICT_OK : VERDICT_NOTE, "profilers",
+                  "a job that counts its own events can be sure of %u counters, since %s", config->reserve,
+                  config->yield ? obstacle : "`yield` is off");
+    if (config->reserve == 0)
+        doctor_fix("%s; or leave it some with `reserve: 4`",
+                   config->yield ? "mend that" : "set `yield: true`");
+}
+
+void doctor_check_neighbours(struct doctor *doctor, const struct config *config)
 {
     struct census census = { 0 };
-    struct error err;
+    struct error err = { "" };
 
     if (!resolver_core_type(doctor->resolver, 0)->pmu)
         return;
-    if (take_census(doctor, &census, &err) < 0) {
+    const int r = take_census(doctor, &census, &err);
+    doctor->yields = config->yield && r == 0;
+    report_room(doctor, config, err.message);
+    if (r < 0) {
         doctor_report(doctor, VERDICT_NOTE, TOPIC, "unknown: %s", err.message);
         doctor_fix("`lsof | grep perf_event` lists the candidates");
         return;

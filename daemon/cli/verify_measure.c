@@ -43,8 +43,8 @@ static int start_monitor(const struct verify_loop *loop, int cpu, struct monitor
     struct config *config = NULL;
     char text[128];
 
-    (void)snprintf(text, sizeof(text), "cpus: \"%d\"\nslice: %dms\npresets: [ipc, %s]\n", cpu, SLICE_MS,
-                   preset_of(loop));
+    (void)snprintf(text, sizeof(text), "cpus: \"%d\"\nslice: %dms\nyield: false\npresets: [ipc, %s]\n", cpu,
+                   SLICE_MS, preset_of(loop));
     int r = config_parse(text, strlen(text), "verify", &config, err);
     if (r == 0 && (r = monitor_new(config, ret, err)) == 0)
         monitor_wait(*ret, READY_TIMEOUT_NS);

@@ -9,7 +9,7 @@ static int check_top_level_keys(struct arena *scratch, const struct tree_node *r
 {
     static const char *const keys[] = { "listen",  "cpus",     "aggregate", "slice",   "window",  "multiplex",
                                         "presets", "catalogs", "groups",    "metrics", "cgroups", "define",
-                                        "match",   "when",     "adaptive",  NULL };
+                                        "match",   "when",     "adaptive",  "yield",   "reserve", NULL };
     struct tree_node ours = *root;
 
     if (root->kind == TREE_MAP) {

@@ -114,6 +114,26 @@ static int read_adaptive(struct reader *reader, const struct tree_node *node)
     return tree_to_bool(node, "'adaptive'", &reader->config->adaptive, reader->err);
 }
 
+static int read_yield(struct reader *reader, const struct tree_node *node)
+{
+    return tree_to_bool(node, "'yield'", &reader->config->yield, reader->err);
+}
+
+/* The kernel's rotation puts on as many groups as fit, and so would fill the reserved counters. */
+static int read_reserve(struct reader *reader, const struct tree_node *node)
+{
+    struct config *config = reader->config;
+
+    int r = tree_to_unsigned(node, "'reserve'", 0, CONFIG_MAX_RESERVE, &config->reserve, reader->err);
+    if (r < 0 || config->reserve == 0)
+        return r;
+    if (config->multiplex == MULTIPLEX_KERNEL)
+        return error_at(reader->err, -EINVAL, node->where,
+                        "the kernel's rotation would use the reserved counters; remove 'multiplex: kernel'");
+    config->adaptive = false;
+    return 0;
+}
+
 static int read_slice(struct reader *reader, const struct tree_node *node)
 {
     return read_duration(reader, node, "'slice'", NS_PER_MSEC, 10 * NS_PER_SEC, "1ms to 10s",
@@ -246,7 +266,8 @@ int read_settings(struct reader *reader, const struct tree_node *root)
         { "aggregate", read_aggregate }, { "multiplex", read_multiplex },
         { "slice", read_slice },         { "window", read_window }, /* which looks at the slice */
         { "catalogs", read_catalogs },   { "cgroups", read_cgroups },
-        { "adaptive", read_adaptive },
+        { "adaptive", read_adaptive },   { "yield", read_yield },
+        { "reserve", read_reserve }, /* which looks at who rotates */
     };
     /* Loopback, because counters are a side channel. */
     static const struct config_text loopback = { .text = "127.0.0.1:10380" };
@@ -255,7 +276,7 @@ int read_settings(struct reader *reader, const struct tree_node *root)
 
     config->listen = &loopback;
     config->n_listen = 1;
-    config->adaptive = true;
+    config->adaptive = config->yield = true;
     config->slice_ns = 100 * NS_PER_MSEC;
     config->window_ns = 10 * NS_PER_SEC;
     for (size_t i = 0; i < ARRAY_LEN(settings) && r == 0; i++) {

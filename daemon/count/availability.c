@@ -140,7 +140,8 @@ static void explain(struct metric_state *state, const struct counting *counting,
 static bool is_news(const struct metric_state *state)
 {
     return state->reason != state->logged && state->reason != REASON_STARTING &&
-           state->reason != REASON_PAUSED && state->reason != REASON_UNDEFINED;
+           state->reason != REASON_PAUSED && state->reason != REASON_YIELDED &&
+           state->reason != REASON_UNDEFINED;
 }
 
 /* One line for all that have one cause. */

@@ -82,6 +82,30 @@ void cgroup_counts_add(struct cgroup_counts *counts, const struct cgroup_tally *
     row_settle(row, 0);
 }
 
+uint64_t cgroup_counts_add_beside_job(struct cgroup_counts *counts, const struct cgroup_tally *tally)
+{
+    struct row *row = counts->row;
+    uint64_t missed = 0;
+
+    if (tally->ns == 0)
+        return 0;
+    for (size_t i = 0; i < row->scope->n_counters; i++) {
+        if ((double)tally->events[i].missed_ns > SLIVER_SHARE * (double)tally->ns)
+            row_fault(row, i, REASON_YIELDED);
+        row_credit(row, i, (struct estimate){ (double)tally->events[i].count, 0 },
+                   row->scope->counters[i].event.scale);
+    }
+    row->interval_ns = (double)tally->ns;
+    row_settle(row, 0);
+    FOREACH(metric, row->scope->metrics, row->scope->n_metrics) {
+        FOREACH(series, metric->series, metric->n_series) {
+            if (row->metric_reasons[metric - row->scope->metrics] == REASON_YIELDED)
+                missed |= UINT64_C(1) << row->columns->of_series[series->index];
+        }
+    }
+    return missed;
+}
+
 bool cgroup_counts_are_waiting(const struct cgroup_counts *counts, const struct counter_set *counters)
 {
     FOREACH(counter, counters->items, counters->n) {

@@ -13,6 +13,8 @@ struct cgroup_entry {
     struct cgroup_counts **by_core_type;
     size_t n_core_types;
     uint64_t shown; /* a bit for each column */
+    uint64_t yielded,
+        yielded_ns; /* the columns that it has missed on a CPU that yields; when it last ran on one */
     bool has_news;
     char path[];
 };

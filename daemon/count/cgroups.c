@@ -12,6 +12,9 @@
 enum { MIN_CAPACITY = 2048 };
 /* The cgroups' estimates can exceed the host's. The excess must not turn up after a job has ended. */
 #define UNPAID_LIFE_NS 3e9
+/* A cgroup that has run on a CPU that yields may well again, and a series with such holes would read too low.
+ */
+#define YIELDED_LIFE_NS (60 * NS_PER_SEC)
 
 static const struct metric_family overflowed_family = {
     "pmu_cgroup_overflowed", "Cgroups past the limit, which share the series /overflow.", .type = METRIC_GAUGE
@@ -74,7 +77,7 @@ static void attach(struct cgroups *cgroups)
     int r = cgroups->root_fd = kernel_cgroup_open_root();
     if (r >= 0)
         r = kernel_cgroup_bpf_open(cgroups->root_fd, capacity_for(counting->config),
-                                   counting->binding->n_core_types, &cgroups->bpf, &cgroups->detail);
+                                   2 * counting->binding->n_core_types, &cgroups->bpf, &cgroups->detail);
     cgroups->reason = r < 0 ? reason_from_bpf_error(r) : REASON_OK;
 }
 
@@ -133,7 +136,7 @@ static void add_to_watch(struct cgroup_watch *watch, struct group *group, const 
 {
     const size_t first = watch->n_events;
 
-    if (!group_is_core(group) || watch->n_groups == CGROUP_MAX_GROUPS)
+    if (!group_is_core(group) || group->withheld == REASON_YIELDED || watch->n_groups == CGROUP_MAX_GROUPS)
         return;
     FOREACH(member, group->members, group->n_members) {
         for (uint32_t i = 0; i < scope->n_counters && watch->n_events < CGROUP_MAX_FDS; i++) {
@@ -160,6 +163,9 @@ void cgroups_watch(struct cgroups *cgroups, struct group_set *set)
     const struct scope *scope = &cgroups->counting->binding->cgroups[core_type_of(cgroups, set)];
     struct cgroup_watch watch = { (uint32_t)core_type_of(cgroups, set), .n_tallied = scope->n_counters };
 
+    /* A CPU that has yielded passes for a type of its own, which tells what cgroups ran there. */
+    if (set->room != ROOM_NONE)
+        watch.core_type += (uint32_t)cgroups->counting->binding->n_core_types;
     assert(scope->n_counters <= CGROUP_MAX_EVENTS);
     assert(!scope->anchored ||
            (scope->instructions == CGROUP_INSTRUCTIONS && scope->cycles == CGROUP_CYCLES));
@@ -212,13 +218,28 @@ static void take_record(const struct cgroup_record *record, void *context)
     if (r == 0 && !entry)
         return;
     struct cgroup_counts *counts =
-        r == 0 ? cgroup_entry_counts(&cgroups->table, entry, record->core_type) : NULL;
+        r == 0 ? cgroup_entry_counts(&cgroups->table, entry, record->core_type % cgroups->table.n_core_types)
+               : NULL;
     if (!counts) {
         cgroups->lost_ns += record->tally->ns;
         return;
     }
-    cgroup_counts_add(counts, record->tally);
+    if (record->core_type < cgroups->table.n_core_types) {
+        cgroup_counts_add(counts, record->tally);
+    } else {
+        entry->yielded |= cgroup_counts_add_beside_job(counts, record->tally);
+        entry->yielded_ns = cgroups->collected_ns;
+    }
     entry->has_news = true;
+}
+
+static bool any_has_yielded(const struct counting *counting)
+{
+    FOREACH(set, counting->sets, counting->selection.n_cpus) {
+        if (set->room != ROOM_NONE)
+            return true;
+    }
+    return false;
 }
 
 void cgroups_collect(struct cgroups *cgroups)
@@ -230,10 +251,13 @@ void cgroups_collect(struct cgroups *cgroups)
     cgroups->collected_ns = kernel_now_ns();
     cgroups->collection_failed = kernel_cgroup_collect(cgroups->bpf, take_record, cgroups, &lost_ns) < 0;
     cgroups->lost_ns += lost_ns;
+    const bool is_yielding = any_has_yielded(cgroups->counting);
     FOREACH(entry, cgroups->table.entries, cgroups->table.n_entries) {
         if ((*entry)->has_news)
             show_what_is_known(*entry);
         (*entry)->has_news = false;
+        if (!is_yielding || cgroups->collected_ns - (*entry)->yielded_ns > YIELDED_LIFE_NS)
+            (*entry)->yielded = 0;
     }
     cgroup_table_expire(&cgroups->table, cgroups->root_fd, cgroups->collected_ns);
 }
@@ -341,7 +365,7 @@ static void add_series(const struct cgroup_table *table, const struct series *se
                        struct samples *samples)
 {
     FOREACH(entry, table->entries, table->n_entries) {
-        if (!((*entry)->shown >> column & 1))
+        if (!(((*entry)->shown & ~(*entry)->yielded) >> column & 1))
             continue;
         const double value = (*entry)->totals->cells[column].value;
         samples_add(samples, series->family, &no_labels, &(*entry)->labels,
@@ -349,18 +373,26 @@ static void add_series(const struct cgroup_table *table, const struct series *se
     }
 }
 
+/* What was yielded is missed only by the cgroups that ran there. */
+static bool is_served(const struct cgroups *cgroups, size_t metric)
+{
+    const enum reason reason = cgroups_reason(cgroups, metric);
+
+    return reason == REASON_OK || reason == REASON_YIELDED;
+}
+
 void cgroups_report(const struct cgroups *cgroups, struct samples *samples)
 {
     const struct counting *counting = cgroups->counting;
 
-    if (cgroups_reason(cgroups, 0) != REASON_OK)
+    if (!is_served(cgroups, 0))
         return;
     /* A metric that is ok has the same series on every core type that is counted. */
     const struct columns *columns = columns_of(counting, core_type_of(cgroups, counting->sets));
     for (size_t i = 0; i < columns->scope->n_metrics; i++) {
         const struct metric *metric = &columns->scope->metrics[i];
 
-        FOREACH(series, cgroups_reason(cgroups, i) == REASON_OK ? metric->series : NULL, metric->n_series)
+        FOREACH(series, is_served(cgroups, i) ? metric->series : NULL, metric->n_series)
             add_series(&cgroups->table, series, columns->of_series[series->index], samples);
     }
     samples_add(samples, &overflowed_family, &no_labels, &no_labels, (double)cgroups->table.n_overflowed);

@@ -93,6 +93,21 @@ static void want_core_group(struct difference *difference, enum group_kind kind,
     add(difference, group);
 }
 
+/* A group is on or off as a whole, so the anchors need one of their own to go on without the rest. */
+static void want_anchors_alone(struct difference *difference, const struct batch *always)
+{
+    const struct scope *scope = difference->set->source->scope;
+    struct batch anchors = { 0 };
+
+    FOREACH(counter, always->items, always->n) {
+        if (*counter == scope->cycles || *counter == scope->instructions)
+            anchors.items[anchors.n++] = *counter;
+        else
+            difference->unopened[*counter] = REASON_YIELDED;
+    }
+    want_core_group(difference, GROUP_ALWAYS, &anchors, 1);
+}
+
 static void want_core_groups(struct difference *difference, enum group_kind kind)
 {
     const struct group_set *set = difference->set;
@@ -104,6 +119,8 @@ static void want_core_groups(struct difference *difference, enum group_kind kind
             if (group->kind == kind)
                 keep(difference, group);
         }
+    } else if (kind == GROUP_ALWAYS && set->room >= ROOM_BESIDE_ANCHORS) {
+        want_anchors_alone(difference, &plan->always);
     } else if (kind == GROUP_ALWAYS) {
         want_core_group(difference, kind, &plan->always, 1);
     } else {

@@ -56,7 +56,8 @@ void findings_expire(struct findings *findings)
     size_t n_kept = 0;
 
     for (size_t i = 0; i < findings->n && findings->n <= MAX_FINDINGS; i++) {
-        if (findings->items[i].answer != REASON_NOT_PERMITTED)
+        if (findings->items[i].answer != REASON_NOT_PERMITTED &&
+            findings->items[i].answer != REASON_OPEN_FAILED)
             findings->items[n_kept++] = findings->items[i];
     }
     findings->n = n_kept;

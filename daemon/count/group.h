@@ -4,7 +4,7 @@
 #include "row.h"
 
 /* Who has a say in how much of the time a group counts. Their weights are multiplied. */
-enum policy { POLICY_CONFIG, N_POLICIES };
+enum policy { POLICY_CONFIG, POLICY_YIELD, N_POLICIES };
 
 enum group_kind {
     GROUP_SOFTWARE, /* any number can count at once; msr's events too */

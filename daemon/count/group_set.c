@@ -13,7 +13,11 @@ void set_close(struct group_set *set, enum reason reason, uint64_t now_ns)
     FOREACH_GROUP(group, set)
     group_free(group);
     free(set->groups);
-    *set = (struct group_set){ set->source, set->row, .unopened = set->unopened, .has_fds = set->has_fds,
+    *set = (struct group_set){ set->source,
+                               set->row,
+                               .unopened = set->unopened,
+                               .has_fds = set->has_fds,
+                               .wanted_room = set->wanted_room,
                                .outdated = true };
     for (size_t i = 0; i < set->source->scope->n_counters; i++)
         set->unopened[i] = set->source->scope->counters[i].from ? REASON_OK : REASON_STARTING;

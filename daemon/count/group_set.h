@@ -2,6 +2,7 @@
 #pragma once
 #include "group.h"
 #include "pmustatd/plan/selection.h"
+#include "room.h"
 
 struct group_set {
     const struct source *source;
@@ -14,6 +15,7 @@ struct group_set {
 
     struct group *active; /* the turn that is on; NULL if none is, or all are */
     bool kernel_rotates;
+    enum room room, wanted_room; /* what it has given up for profiled jobs, and is to */
     uint64_t handed_over_ns, restless_ns;
 
     uint64_t visited_ns, swept_ns;

@@ -1,12 +1,14 @@
 #include "pmustatd/count/monitor.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "pmustatd/base/log.h"
 #include "pmustatd/base/units.h"
 #include "report.h"
 #include "schedule.h"
 #include "upkeep.h"
+#include "yield.h"
 
 #define MAX_SNAPSHOT_AGE_NS (100 * NS_PER_MSEC)
 /* A look at the host shares the first wake-up after the shorter interval, and has its own after the longer.
@@ -37,6 +39,7 @@ struct monitor {
     struct cgroups *cgroups;
     struct schedule schedule;
     struct upkeep upkeep;
+    struct yield yield;
     uint64_t n_rejected; /* under earlier countings */
 
     struct config *config;
@@ -100,6 +103,8 @@ static void run_upkeep(struct monitor *monitor)
                                                    : upkeep_run(&monitor->upkeep, monitor->counting,
                                                                 monitor->planner, cgroups_of(monitor));
 
+    if (progress == PROGRESS_DONE)
+        yield_note_upkeep_done(&monitor->yield);
     monitor->upkeep_due_ns = progress == PROGRESS_DONE ? UINT64_MAX : kernel_now_ns() + UPKEEP_BREAK_NS;
     if (monitor->upkeep.has_changed)
         schedule_hurry(&monitor->schedule, monitor->counting);
@@ -122,6 +127,7 @@ static void switch_over(struct monitor *monitor, struct counting *counting, stru
     report_free(monitor->report);
     counting_free(monitor->counting);
     planner_rebind(monitor->planner, counting);
+    yield_configure(&monitor->yield, counting);
 
     monitor->counting = counting;
     monitor->report = report;
@@ -210,6 +216,7 @@ void monitor_free(struct monitor *monitor)
 {
     if (!monitor)
         return;
+    yield_release(&monitor->yield);
     planner_free(monitor->planner);
     cgroups_free(monitor->cgroups);
     report_free(monitor->report);
@@ -314,16 +321,30 @@ static void notice_suspend(struct monitor *monitor)
 
 uint64_t monitor_deadline_ns(const struct monitor *monitor)
 {
-    const uint64_t visit_ns = schedule_deadline_ns(&monitor->schedule);
-    const uint64_t care_ns =
-        monitor->look_due_ns < monitor->upkeep_due_ns ? monitor->look_due_ns : monitor->upkeep_due_ns;
+    return MIN(MIN(schedule_deadline_ns(&monitor->schedule), yield_deadline_ns(&monitor->yield)),
+               MIN(monitor->look_due_ns, monitor->upkeep_due_ns));
+}
 
-    return visit_ns < care_ns ? visit_ns : care_ns;
+int monitor_news_fd(const struct monitor *monitor)
+{
+    return yield_fd(&monitor->yield);
+}
+
+void monitor_take_news(struct monitor *monitor)
+{
+    yield_take_news(&monitor->yield);
 }
 
 void monitor_tick(struct monitor *monitor)
 {
     notice_suspend(monitor);
+    if (yield_tick(&monitor->yield, monitor->counting)) {
+        monitor->upkeep.next = 0;
+        monitor->has_snapshot = false;
+        run_upkeep(monitor);
+    } else if (monitor->upkeep_due_ns == UINT64_MAX) {
+        yield_note_upkeep_done(&monitor->yield);
+    }
 
     const uint64_t now_ns = kernel_now_ns();
     const bool was_ready = monitor_ready(monitor);

@@ -224,11 +224,17 @@ static enum reason try_here(struct attempt *attempt, const struct batch *batch, 
     return answer;
 }
 
+/* What fits depends on the reserve too. */
+static uint64_t finding_id(const struct batch *batch, const struct scope *scope)
+{
+    return batch_id(batch, scope) + scope->n_reserved;
+}
+
 static enum reason recall_or_try(const struct batch *batch, void *context)
 {
     struct attempt *attempt = context;
     struct findings *findings = &attempt->cpu->kind->findings;
-    const uint64_t id = batch_id(batch, attempt->set->source->scope);
+    const uint64_t id = finding_id(batch, attempt->set->source->scope);
 
     enum reason answer = findings_get(findings, id);
     if (answer != REASON_STARTING || (answer = try_here(attempt, batch, false)) == REASON_STARTING)
@@ -294,7 +300,7 @@ static enum { SUITS, DOES_NOT_SUIT, NOT_KNOWN_YET } try_candidate(struct attempt
             continue;
         const enum reason answer = try_here(attempt, &batch, cpu->step == 0);
         const enum reason found =
-            findings_get(&cpu->candidate->findings, batch_id(&batch, attempt->set->source->scope));
+            findings_get(&cpu->candidate->findings, finding_id(&batch, attempt->set->source->scope));
         if (answer == REASON_STARTING)
             return NOT_KNOWN_YET;
         if (answer != (found == REASON_STARTING ? REASON_OK : found))

@@ -47,7 +47,7 @@ static void conclude(struct trial *trial, const char *where, enum reason answer,
     const uint64_t ns = kernel_now_ns() - trial->started_ns;
 
     trial_cancel(trial);
-    trial->failure = reason_may_pass(answer) ? error : 0;
+    trial->failure = reason_may_pass(answer) && !trial->is_refused_for_good ? error : 0;
     trial->answer = trial->failure ? REASON_STARTING : answer;
     log_debug("%s: tried %zu events, up to %s, in %" PRIu64 " us: %s%s%s", where, trial->n_events,
               trial->last_name, ns / NS_PER_USEC, answer == REASON_OK ? "they run" : reason_name(answer),
@@ -111,14 +111,51 @@ static int open_events(struct trial *trial, const struct source *source, const s
     return 0;
 }
 
+/* Some errnos may speak of the moment, of the CPU or of one event. It is the event if the same happens again,
+ * and cycles can be opened. Then the others are planned without it. */
+static bool blames_an_event(struct trial *trial, const struct source *source, const struct batch *batch,
+                            int error)
+{
+    const struct scope *scope = source->scope;
+
+    if (reason_from_open_error(error) != REASON_OPEN_FAILED || error == -ENOMEM || !scope->anchored)
+        return false;
+    close_events(trial);
+    if (open_events(trial, source, batch) != error)
+        return false;
+    const int fd = kernel_event_open(&scope->counters[scope->cycles].event.attr, source->cpu, -1);
+    if (fd >= 0)
+        kernel_event_close(fd);
+    return fd >= 0;
+}
+
+static int open_fillers(struct trial *trial, const struct source *source)
+{
+    for (unsigned i = 0; i < source->scope->n_reserved; i++) {
+        const int fd = kernel_event_open(&source->scope->filler.attr, source->cpu, trial->fds[0]);
+
+        if (fd < 0)
+            return fd;
+        trial->fds[trial->n_fds++] = fd;
+    }
+    return 0;
+}
+
 static void start(struct trial *trial, struct group_set *set, const struct batch *batch)
 {
     trial->n_events = batch->n;
     trial->started_ns = kernel_now_ns();
     trial->answer = REASON_STARTING;
     int r = open_events(trial, set->source, batch);
+    trial->is_refused_for_good = r < 0 && blames_an_event(trial, set->source, batch, r);
     if (r < 0) {
         conclude(trial, set->source->name, reason_from_open_error(r), r);
+        return;
+    }
+    if ((r = open_fillers(trial, set->source)) < 0) {
+        const enum reason reason = reason_from_open_error(r);
+
+        conclude(trial, set->source->name, reason == REASON_UNSUPPORTED_EVENT ? REASON_RESERVED : reason, r);
         return;
     }
     set_step_aside(set);

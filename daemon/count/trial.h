@@ -8,7 +8,7 @@
 /* A zeroed struct has tried nothing. */
 struct trial {
     struct group_set *set; /* not NULL while it waits */
-    int fds[BATCH_MAX_EVENTS];
+    int fds[BATCH_MAX_EVENTS + CONFIG_MAX_RESERVE];
     size_t n_fds, n_events;
     uint64_t id, started_ns;
     const char *last_name;
@@ -18,7 +18,8 @@ struct trial {
     bool others_take_turns; /* or may: a group that does not run at once is then waited for */
     bool waits;             /* this one is */
     uint64_t waited_ns;
-    int failure; /* an errno that was no answer about the events */
+    bool is_refused_for_good; /* with an errno that is otherwise of the moment */
+    int failure;              /* an errno that was no answer about the events */
 };
 
 /* Starts a series of trials on the CPU. */

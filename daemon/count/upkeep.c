@@ -6,6 +6,7 @@
 #include "pmustatd/base/log.h"
 #include "pmustatd/base/units.h"
 #include "rotation.h"
+#include "yield.h"
 
 #define MAX_RUN_NS (10 * NS_PER_MSEC)
 #define RETRY_NS (2 * NS_PER_SEC)
@@ -58,10 +59,12 @@ static void apply_difference(struct upkeep_step *step, struct group_set *set)
         set->error = -ENOMEM;
         return;
     }
+    FOREACH(group, difference.groups, difference.n_groups)
+        yield_weigh(set, *group);
     if (!difference_is_empty(&difference))
         cgroups_unwatch(step->cgroups, set);
-    difference_apply(&difference,
-                     config->multiplex == MULTIPLEX_KERNEL || (config->adaptive && set->kernel_rotates));
+    difference_apply(&difference, set->room == ROOM_NONE && (config->multiplex == MULTIPLEX_KERNEL ||
+                                                             (config->adaptive && set->kernel_rotates)));
     set->error = set->error ? set->error : planning_error;
 }
 
@@ -79,10 +82,24 @@ static void note_error(const struct upkeep_step *step, struct group_set *set)
         set->unopened[i] = set->unopened[i] == REASON_STARTING ? reason : set->unopened[i];
 }
 
+/* The weights go first, since a job is waiting and they take the fewest calls. */
+static void change_room(struct upkeep_step *step, struct group_set *set)
+{
+    planner_cancel(step->planner, set);
+    cgroups_unwatch(step->cgroups, set);
+    set->room = set->wanted_room;
+    FOREACH_GROUP(group, set)
+    yield_weigh(set, group);
+    rotation_follow_weights(set, kernel_now_ns());
+    set->outdated = step->has_worked = true;
+}
+
 static enum progress tend(struct upkeep_step *step, struct group_set *set)
 {
     enum progress progress = PROGRESS_DONE;
 
+    if (set->room != set->wanted_room)
+        change_room(step, set);
     if (set->dead)
         bury(step, set);
     if (!set->has_fds && set->row->withheld != REASON_FD_LIMIT)
@@ -91,7 +108,8 @@ static enum progress tend(struct upkeep_step *step, struct group_set *set)
         return progress;
 
     set->error = 0;
-    if (set->source->cpu >= 0)
+    /* A trial would take counters from the job. */
+    if (set->source->cpu >= 0 && (set->room == ROOM_NONE || !set->row->plan))
         progress = planner_tend(step->planner, set, step->now_ns, step->end_ns);
     step->has_worked |= progress != PROGRESS_DONE;
     /* What needs no plan does not wait for one, unless a trial is in the way. */

@@ -142,9 +142,7 @@ int kernel_cgroup_bpf_open(int root_fd, size_t capacity, size_t n_core_types, st
     if (r < 0) {
         kernel_cgroup_bpf_close(bpf);
         if (r == -EPERM)
-            return error_set(err, r,
-                             "loading the BPF program takes CAP_BPF and CAP_PERFMON; under systemd, add the "
-                             "drop-in cgroups.conf");
+            return error_set(err, r, "loading the BPF program takes CAP_BPF and CAP_PERFMON");
         if (helper_was_refused)
             return error_set(err, -EIO, "this kernel lacks bpf_perf_event_read_value(); use another release");
         /* These codes would have another meaning for the caller. EACCES is the verifier's refusal. */

@@ -24,13 +24,13 @@ extern const char profilers_object_end[] __attribute__((visibility("hidden")));
 
 static_assert(sizeof(struct cpulist) == PROFILERS_MASK_WORDS * sizeof(uint64_t), "masks are copied whole");
 
-/* The iterator is the first. */
-static const char *const program_names[] = { "pmustatd_list", "pmustatd_opened", "pmustatd_enabled",
-                                             "pmustatd_moved" };
+enum { LINK_LIST, LINK_OPENED, LINK_ENABLED, LINK_MOVED, N_LINKS };
+static const char *const program_names[N_LINKS] = { "pmustatd_list", "pmustatd_opened", "pmustatd_enabled",
+                                                    "pmustatd_moved" };
 
 struct profilers {
     struct bpf_object *object;
-    struct bpf_link *links[ARRAY_LEN(program_names)];
+    struct bpf_link *links[N_LINKS];
     struct ring_buffer *bell;
     uint32_t n_mask_words;
 };
@@ -69,6 +69,19 @@ static bool filter_kills_for_bpf(void)
     return child < 0 || waitpid(child, &status, 0) < 0 || !WIFEXITED(status);
 }
 
+static int attach_until(struct profilers *profilers, size_t last)
+{
+    for (size_t i = 0; i <= last; i++) {
+        if (profilers->links[i])
+            continue;
+        profilers->links[i] =
+            bpf_program__attach(bpf_object__find_program_by_name(profilers->object, program_names[i]));
+        if (!profilers->links[i])
+            return -errno;
+    }
+    return 0;
+}
+
 static int load(struct profilers *profilers)
 {
     LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "pmustatd_yield");
@@ -86,15 +99,8 @@ static int load(struct profilers *profilers)
     r = bpf_object__load(profilers->object);
     /* libbpf has read and freed the kernel's BTF, which is several times the size of the daemon. */
     (void)malloc_trim(0);
-    if (r < 0)
+    if (r < 0 || (r = attach_until(profilers, LINK_OPENED)) < 0)
         return r;
-
-    for (size_t i = 0; i < ARRAY_LEN(program_names); i++) {
-        profilers->links[i] =
-            bpf_program__attach(bpf_object__find_program_by_name(profilers->object, program_names[i]));
-        if (!profilers->links[i])
-            return -errno;
-    }
     profilers->bell = ring_buffer__new(bpf_object__find_map_fd_by_name(profilers->object, "bell"),
                                        ignore_sound, NULL, NULL);
     return profilers->bell ? 0 : -errno;
@@ -143,6 +149,11 @@ int kernel_profilers_watch(struct profilers *profilers, const struct machine *ma
                                &(uint32_t){ 0 }, &settings, BPF_ANY);
 }
 
+int kernel_profilers_follow(struct profilers *profilers)
+{
+    return attach_until(profilers, LINK_MOVED);
+}
+
 int kernel_profilers_fd(const struct profilers *profilers)
 {
     return bpf_object__find_map_fd_by_name(profilers->object, "bell");
@@ -160,7 +171,7 @@ int kernel_profilers_list(struct profilers *profilers,
 {
     const size_t mask_size = profilers->n_mask_words * sizeof(uint64_t);
     const size_t record_size = sizeof(struct counter_user) + mask_size;
-    CLEANUP(closep) int fd = bpf_iter_create(bpf_link__fd(profilers->links[0]));
+    CLEANUP(closep) int fd = bpf_iter_create(bpf_link__fd(profilers->links[LINK_LIST]));
     struct cpulist cpus = { 0 };
     char records[16384];
 

@@ -18,6 +18,11 @@ int kernel_profilers_watch(UNUSED struct profilers *profilers, UNUSED const stru
     return -ENOSYS;
 }
 
+int kernel_profilers_follow(UNUSED struct profilers *profilers)
+{
+    return -ENOSYS;
+}
+
 int kernel_profilers_fd(UNUSED const struct profilers *profilers)
 {
     return -1;

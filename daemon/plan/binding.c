@@ -49,6 +49,16 @@ static int bind_anchors(struct binder *binder)
     return 0;
 }
 
+static int bind_reserve(struct binder *binder)
+{
+    struct scope *scope = binder->cpus;
+
+    if (binder->config->reserve == 0 || !scope->anchored)
+        return 0;
+    scope->n_reserved = binder->config->reserve;
+    return event_resolve_filler(binder->binding->resolver, scope->type, &scope->filler, binder->err);
+}
+
 static int bind_core_type(struct binder *binder)
 {
     /* Presets go first, so that a clash of names is reported in the user's file. */
@@ -60,6 +70,8 @@ static int bind_core_type(struct binder *binder)
         r = bind_user_metrics(binder);
     if (r == 0)
         r = bind_anchors(binder);
+    if (r == 0)
+        r = bind_reserve(binder);
     return r == 0 ? bind_automatic_presets(binder) : r;
 }
 

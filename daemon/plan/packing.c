@@ -43,7 +43,8 @@ static enum reason try_batch(struct packer *packer, const struct batch *batch)
     const enum reason answer = packer->must_wait ? REASON_STARTING : packer->ask(batch, packer->context);
 
     packer->must_wait = answer == REASON_STARTING;
-    if (answer == REASON_NOT_SCHEDULED && (packer->blocked.n == 0 || batch->n < packer->blocked.n))
+    if ((answer == REASON_NOT_SCHEDULED || answer == REASON_OPEN_FAILED) &&
+        (packer->blocked.n == 0 || batch->n < packer->blocked.n))
         packer->blocked = *batch;
     return answer;
 }
@@ -185,6 +186,19 @@ static void choose_always(struct packer *packer, struct arrangement *plan)
     }
 }
 
+/* Such a unit would otherwise have a turn, in which the kernel shares out every counter. */
+static void spare_the_reserve(struct packer *packer, struct arrangement *plan)
+{
+    for (size_t i = 0; i < packer->scope->n_counters && packer->scope->n_reserved > 0; i++) {
+        struct batch *unit = &plan->clusters[i].batch;
+
+        if (unit->n == 0 || fit_together(packer, &plan->always, unit, NULL))
+            continue;
+        while (unit->n > 0)
+            packer->reasons[unit->items[--unit->n]] = REASON_RESERVED;
+    }
+}
+
 /* Joins what fits, in order. Where the hint is too large, each further part starts a cluster of its own. */
 static void follow_hint(struct packer *packer, struct arrangement *plan, const struct packing_hint *hint)
 {
@@ -244,6 +258,7 @@ static int arrange(struct packer *packer, enum hint_kind weakest, struct arrange
     if (make_units(packer, plan) < 0)
         return -ENOMEM;
     choose_always(packer, plan);
+    spare_the_reserve(packer, plan);
     for (enum hint_kind kind = HINT_FORMULA; kind <= weakest; kind++) {
         for (size_t i = 0; i < scope->n_hints; i++) {
             if (scope->hints[i].kind == kind)
@@ -344,12 +359,15 @@ static enum reason ask_table(const struct batch *batch, void *context)
 {
     const struct table_question *question = context;
     const struct batch ordered = batch_in_order(batch, question->scope);
-    const struct event *events[BATCH_MAX_EVENTS];
+    const struct event *events[BATCH_MAX_EVENTS + CONFIG_MAX_RESERVE];
+    const struct scope *scope = question->scope;
 
-    for (size_t i = 0; i < ordered.n; i++)
-        events[i] = &question->scope->counters[ordered.items[i]].event;
-    return cpu_events_fit(question->resolver, question->scope->type, events, ordered.n)
-               ? REASON_OK
+    for (size_t i = 0; i < ordered.n + scope->n_reserved; i++)
+        events[i] = i < ordered.n ? &scope->counters[ordered.items[i]].event : &scope->filler;
+    if (cpu_events_fit(question->resolver, scope->type, events, ordered.n + scope->n_reserved))
+        return REASON_OK;
+    return scope->n_reserved > 0 && cpu_events_fit(question->resolver, scope->type, events, ordered.n)
+               ? REASON_RESERVED
                : REASON_UNSUPPORTED_EVENT;
 }
 

@@ -9,6 +9,8 @@ static const struct {
     [REASON_STARTING] = { "starting", "Its first measurement is under way.", "Wait a second." },
     [REASON_UNDEFINED] = { "undefined", "Its formula divides by 0 somewhere, and has no value there.",
                            "To get 0 instead where both counts are 0, write it with fraction()." },
+    [REASON_YIELDED] = { "yielded", "A job that counts its own events has been given the counters.",
+                         "Counting returns when it is done. 'pmustatd doctor' names it." },
     [REASON_NOT_SCHEDULED] = { "not_scheduled", "Another program holds the counters that it needs.",
                                "Stop that program, or wait for it: counting returns by itself." },
     [REASON_IMPLAUSIBLE] = { "implausible", "The PMU gave counts that cannot be true.",
@@ -17,6 +19,8 @@ static const struct {
                                    "Choose another from 'pmustatd list', or limit it with 'match:'." },
     [REASON_UNSUPPORTED_CPU] = { "unsupported_cpu", "This CPU cannot measure it, or we do not know how.",
                                  "For FLOPS and top-down, the example configs have the nearest thing." },
+    [REASON_RESERVED] = { "reserved", "Too few counters are left beside those that are reserved.",
+                          "Lower 'reserve:' in the config." },
     [REASON_NO_CPUS] = { "no_cpus", "No CPU that could count it is both chosen and online.",
                          "Check 'cpus:' in the config." },
     [REASON_OPEN_FAILED] = { "open_failed", "The kernel would not open or read one of its events.",
@@ -52,8 +56,11 @@ const char *reason_fix(enum reason reason)
     return reasons[reason].fix;
 }
 
+/* These are all that perf_event_open() and the PMUs' event_init() give in Linux 6.12, for a CPU's event. */
 enum reason reason_from_open_error(int error)
 {
+    enum { KERNELS_ENOTSUPP = 524 }; /* not meant to leave the kernel, but some drivers let it */
+
     switch (-error) {
     case EACCES:
     case EPERM:
@@ -62,12 +69,18 @@ enum reason reason_from_open_error(int error)
     case ENOENT:
     case EINVAL:
     case EOPNOTSUPP:
+    case KERNELS_ENOTSUPP:
     case E2BIG:
+    case ENXIO:   /* x86_pmu_extra_regs(): it needs a register that the hypervisor does not pass on */
+    case ENODATA: /* intel_pmu_hw_config(): it needs another event to lead it */
+    case ENOSPC:  /* no breakpoint register is left, or some uncore drivers' word for a full group */
+    case EOVERFLOW:
+    case ERANGE:
         return REASON_UNSUPPORTED_EVENT;
     case EMFILE:
     case ENFILE:
         return REASON_FD_LIMIT;
-    default:
+    default: /* EBUSY, ENODEV, EAGAIN, ENOMEM, EINTR: of the moment, and of the event or of the whole CPU */
         return REASON_OPEN_FAILED;
     }
 }
@@ -97,7 +110,7 @@ enum reason reason_from_bpf_error(int error)
 bool reason_is_inherent(enum reason reason)
 {
     return reason == REASON_UNSUPPORTED_EVENT || reason == REASON_UNSUPPORTED_CPU ||
-           reason == REASON_NO_CPUS || reason == REASON_NO_PMU;
+           reason == REASON_RESERVED || reason == REASON_NO_CPUS || reason == REASON_NO_PMU;
 }
 
 bool reason_may_pass(enum reason reason)

@@ -32,7 +32,7 @@ struct service {
     struct control *control; /* NULL if the default socket could not be made */
     struct notifier notifier;
     struct process_meter meter;
-    bool listens_by_config, reload_failed, announced, has_been_ready, stopping;
+    bool listens_by_config, reload_failed, announced, has_been_ready, stopping, hears_news;
     bool is_starting; /* some metric was, at the last change that was shown */
 };
 
@@ -295,6 +295,23 @@ static uint64_t count_and_publish(struct service *service)
     return MIN(monitor_deadline_ns(service->monitor), publisher->renewal_due_ns);
 }
 
+static int on_news(sd_event_source *source, int fd, uint32_t events, void *context)
+{
+    (void)source, (void)fd, (void)events;
+    monitor_take_news(((struct service *)context)->monitor);
+    return 0;
+}
+
+/* The fd may first come with a reload. */
+static int listen_for_news(struct service *service, struct error *err)
+{
+    const int fd = service->hears_news ? -1 : monitor_news_fd(service->monitor);
+    const int r = fd < 0 ? 0 : sd_event_add_io(service->loop, NULL, fd, EPOLLIN, on_news, service);
+
+    service->hears_news |= fd >= 0;
+    return r < 0 ? error_set(err, r, "cannot watch for profilers: %s", strerror(-r)) : 0;
+}
+
 /* The tick is the timeout of the wait, not a timer source. So a wake-up costs one system call where a
  * timerfd costs three. Each turn runs at most one tick and one handler, so neither starves the other. */
 static int run_loop(struct service *service, struct error *err)
@@ -304,7 +321,7 @@ static int run_loop(struct service *service, struct error *err)
         uint64_t due_ns = 0;
 
         int r = supervisor_tend(service->supervisor, &due_ns, err);
-        if (r < 0)
+        if (r < 0 || (r = listen_for_news(service, err)) < 0)
             return r;
         if (!service->announced && supervisor_has_served(service->supervisor)) {
             announce_ready(service);

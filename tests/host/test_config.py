@@ -30,6 +30,8 @@ def group(events):
     ("groups: cycles\n", "1:9", ["cycles", "list"]),
     ("slice: 100\n", "1:8", ["100", "ms"]),
     ("slice: fast\n", "1:8", ["fast", "ms"]),
+    ("multiplex: kernel\nreserve: 2\n", "2:10", ["reserved", "multiplex: kernel"]),
+    ("reserve: 99\n", "1:10", ["99", "32"]),
     ("slice: 1h\n", "1:8", ["1ms to 10s"]),
     ("aggregate: sockets\n", "1:12", ["sockets", "socket"]),
     ("presets: [ipc, flop]\n", "1:16", ["'flop'", "flops"]),

@@ -11,8 +11,7 @@ from harness import BINARY, ROOT, run
 
 # Functions whose callers are yet to come.
 EXCEPTIONS = {"control_fetch_metrics", "formula_substitute",
-              "formula_parse_vendors", "resolver_find_metric", "resolver_visit_metrics", "kernel_profilers_fd",
-              "kernel_profilers_take_news"}
+              "formula_parse_vendors", "resolver_find_metric", "resolver_visit_metrics"}
 
 PUBLIC = ROOT / "include/pmustatd"
 FOLDERS = re.findall(r"^\| `(?!daemon)(\w+)/`", (ROOT / "docs/architecture.md").read_text(), re.MULTILINE)

@@ -150,6 +150,8 @@ int kernel_event_open(const struct event_attr *attr, int cpu, int leader_fd)
     int r = injected_failure();
     if (r == 0)
         r = sim.open_error ? sim.open_error : out_of_fds() ? -EMFILE : 0;
+    if (r == 0 && attr->config[0] == sim.refused_config)
+        r = sim.event_error;
     if (r == 0)
         r = event_open(attr, cpu, leader_fd < 0 ? NULL : event_of(leader_fd), &event);
     if (r != 0)

@@ -140,6 +140,13 @@ void sim_jump_counts(int cpu, int64_t by)
     }
 }
 
+void sim_refuse_event(uint64_t config, int error)
+{
+    ensure_booted();
+    sim.refused_config = config;
+    sim.event_error = error;
+}
+
 void sim_refuse_opens(int error)
 {
     ensure_booted();

@@ -61,6 +61,15 @@ static size_t pinned_constraints(const struct sim_cpu *cpu, struct constraint *c
     return n;
 }
 
+size_t running_constraints(const struct sim_cpu *cpu, struct constraint *constraints)
+{
+    size_t n = pinned_constraints(cpu, constraints);
+
+    for (const struct sim_event *leader = cpu->enabled; leader; leader = leader->group.next_enabled)
+        n = leader->group.running ? group_constraints(leader, constraints, n) : n;
+    return n;
+}
+
 /* The first group that does not fit blocks all that follow it. */
 static size_t count_fitting(const struct sim_cpu *cpu)
 {

@@ -131,12 +131,25 @@ void sim_suspend(uint64_t ns);
 void sim_pin_counters(int cpu, unsigned n_general, bool fixed);
 /* Like `perf stat -a` with that many events, each a flexible group of its own. 0 ends it. */
 void sim_perf_stat(unsigned n_events);
+enum { SIM_MAX_PROFILERS = 4 };
+/* A job with one group of events of its own. */
+struct sim_profiler {
+    const char *cpus; /* that it may run on; NULL once it has ended */
+    unsigned n_general;
+    bool has_cycles, is_disabled;
+};
+/* Starts, changes or ends one. Call monitor_take_news() next, as the daemon's loop would. */
+void sim_profile(unsigned id, struct sim_profiler job);
+/* Whether its group finds counters on each of its CPUs now. */
+bool sim_profiler_runs(unsigned id);
 /* A dead PMU schedules groups, but they count nothing. */
 void sim_set_pmu_dead(bool dead);
 /* Moves the count of every open event of the CPU's core PMU. */
 void sim_jump_counts(int cpu, int64_t by);
 /* Every kernel_event_open() gives this: -EACCES for the paranoid level, -EPERM for seccomp, or 0 to work. */
 void sim_refuse_opens(int error);
+/* Likewise for the one event of this config. */
+void sim_refuse_event(uint64_t config, int error);
 /* Of the calls that can fail, the n-th from now, counted from 1, gives `error`. 0 calls it off. */
 void sim_fail_call(uint64_t n, int error);
 bool sim_failure_is_pending(void);

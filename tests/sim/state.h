@@ -67,7 +67,10 @@ struct sim_state {
     struct arena arena;
     uint64_t now_ns, slept_ns, random;
     bool booted, pmu_dead;
-    int open_error, bpf_error;
+    int open_error, bpf_error, event_error;
+    uint64_t refused_config;
+    struct sim_profiler profilers[SIM_MAX_PROFILERS];
+    struct profilers *hooks; /* NULL unless they are loaded */
 
     struct cpu_identity identity;
     struct core_pmu pmus[MAX_CORE_PMUS];
@@ -127,6 +130,8 @@ void scheduler_catch_up(struct sim_cpu *cpu);
 void scheduler_reschedule(struct sim_cpu *cpu);
 void group_update(struct sim_event *leader);
 void group_set_enabled(struct sim_event *leader, bool enabled);
+/* Those of all that is on the CPU's counters now. Returns their number. */
+size_t running_constraints(const struct sim_cpu *cpu, struct constraint *constraints);
 /* Appends the constraints of the core events from `first` on, and returns the new length. */
 size_t group_constraints(const struct sim_event *first, struct constraint *constraints, size_t n);
 

@@ -21,6 +21,7 @@ bool cpulist_has(const struct cpulist *list, int cpu);
 size_t cpulist_size(const struct cpulist *list);
 /* The lowest CPU above `cpu`, or -1. */
 int cpulist_next(const struct cpulist *list, int cpu);
+void cpulist_unite(struct cpulist *list, const struct cpulist *other);
 void cpulist_intersect(struct cpulist *list, const struct cpulist *other);
 void cpulist_subtract(struct cpulist *list, const struct cpulist *other);
 

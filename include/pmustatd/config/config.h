@@ -94,6 +94,8 @@ enum cpu_choice { CPUS_AUTO, CPUS_ALL, CPUS_LISTED };
 enum aggregate { AGGREGATE_CPU, AGGREGATE_CORE, AGGREGATE_NUMA, AGGREGATE_SOCKET, AGGREGATE_HOST };
 enum multiplex { MULTIPLEX_TIMER, MULTIPLEX_KERNEL };
 
+enum { CONFIG_MAX_RESERVE = 32 };
+
 struct config {
     struct arena arena; /* owns all that the fields point to */
     const char *path;   /* NULL for the defaults */
@@ -106,6 +108,8 @@ struct config {
     uint64_t slice_ns, window_ns;
     enum multiplex multiplex;
     bool adaptive; /* under MULTIPLEX_TIMER, the kernel may rotate on CPUs where the error is high */
+    bool yield;
+    unsigned reserve;                    /* general counters of each CPU that are never used */
     struct catalog_list catalogs;        /* a relative path has been joined to the config file's directory */
     const struct config_preset *presets; /* all of them, requested or not */
     size_t n_presets;

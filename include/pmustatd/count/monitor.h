@@ -24,6 +24,11 @@ uint64_t monitor_deadline_ns(const struct monitor *monitor);
 /* Reads, rotates, and looks after the CPUs and the groups' health. */
 void monitor_tick(struct monitor *monitor);
 
+/* An fd that becomes readable when a job starts to count its own events, or -1. Only a reload changes it, and
+ * only from -1. Then call monitor_take_news(), which brings the deadline forward. */
+int monitor_news_fd(const struct monitor *monitor);
+void monitor_take_news(struct monitor *monitor);
+
 /* When monitor_pause() returns, every counter is closed. Both calls may be repeated. */
 void monitor_pause(struct monitor *monitor);
 void monitor_resume(struct monitor *monitor);

@@ -71,6 +71,10 @@ int event_resolve(const struct resolver *resolver, const struct core_type *type,
 int event_resolve_on_cpu(const struct resolver *resolver, const char *pattern, const char *spec,
                          struct event *ret, struct error *err);
 
+/* An event that fits every general counter and no fixed one. What it counts does not matter. */
+int event_resolve_filler(const struct resolver *resolver, const struct core_type *type, struct event *ret,
+                         struct error *err);
+
 /* The box after `box` that also counts `event`, or NULL. Only the attr's type differs between boxes. */
 const struct pmu *event_next_box(const struct resolver *resolver, const struct event *event,
                                  const struct pmu *box);

@@ -25,6 +25,10 @@ DEFINE_CLEANUP(struct profilers *, kernel_profilers_close);
 int kernel_profilers_watch(struct profilers *profilers, const struct machine *machine,
                            const struct cpulist *cpus, bool cpu_events);
 
+/* Until this call, only the opening of events is news. Attaching a hook interrupts every CPU, isolated ones
+ * too, so the other hooks wait for the first profiler, which has just done the same. */
+int kernel_profilers_follow(struct profilers *profilers);
+
 /* Becomes readable at the first change after a listing. It stays the property of `profilers`. */
 int kernel_profilers_fd(const struct profilers *profilers);
 /* Makes the fd unreadable again. Returns whether it was readable. Makes no system call. */

@@ -88,6 +88,8 @@ struct scope {
     size_t n_counters;
     bool anchored; /* whether there are anchors, as there are wherever a core event is counted */
     size_t cycles, instructions;
+    unsigned n_reserved; /* a group fits only if this many of `filler` would fit beside it */
+    struct event filler;
     struct metric *metrics;
     size_t n_metrics, n_series;
     struct named_group *groups;
