@@ -78,6 +78,18 @@ def test_its_loss_costs_no_count(start_daemon, number, cause):
     assert len(children(daemon.pid)) == 1
 
 
+def test_one_that_spins_is_replaced(start_daemon, tmp_path):
+    library = tmp_path / "spin.so"
+    run("gcc", "-shared", "-fPIC", "-xc", "-", "-o", library, input="""
+        #include <signal.h>
+        static void spin(int number) { for (;;); }
+        __attribute__((constructor)) static void install(void) { signal(SIGUSR1, spin); }""")
+    daemon = start_daemon(env=dict(os.environ, LD_PRELOAD=str(library)))
+    os.kill(daemon.http_pid, signal.SIGUSR1)
+    wait_for(lambda: "since it hung" in daemon.log, "the verdict")
+    assert daemon.scrape().value(RESTARTS) == 1
+
+
 def test_a_scrape_that_comes_while_it_hangs_is_answered_by_the_next(start_daemon):
     daemon = start_daemon()
     http = daemon.http_pid
