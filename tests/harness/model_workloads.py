@@ -34,7 +34,7 @@ def job(number, user, *figures, **more):
 
 def pod(namespace, name, *figures, **more):
     names = {"namespace": namespace, "pod": name} if namespace else {}
-    return cgroup(f"kubepods/poduid-{name}", {"kind": "kubernetes", "pod_uid": f"uid-{name}", **names}, *figures, **more)
+    return cgroup(f"kubepods/pod-{name}", {"kind": "kubernetes", "pod_uid": f"-{name}", **names}, *figures, **more)
 
 
 def service(unit, *figures):

@@ -89,4 +89,4 @@ def test_a_workload_has_its_own_name_and_never_the_daemons(tmp_path, scraped):
     hosts = {host: [as_stored(*one) for one in series] for host, series in KUBERNETES.items()}
     check(tmp_path, [by("workload, workload_namespace", CPUS, {
         ("shop/web", "shop"): 1, ("shop/db", "shop"): 2, ("batch/scan", "batch"): 4, ("kubelet.service", ""): 1.5,
-        ("kubepods/poduid-new", ""): 0.25, ("by/pattern", ""): 0.25})], input_series(60, 360, hosts=hosts))
+        ("kubepods/pod-new", ""): 0.25, ("by/pattern", ""): 0.25})], input_series(60, 360, hosts=hosts))
