@@ -311,59 +311,15 @@ groups:
           * ignoring (kind, workload, workload_namespace, job_id, user)
           group_left (kind, workload, workload_namespace, job_id, user) instance_cgroup:pmu_workload:info
 
-      - record: instance_cgroup:pmu_cycles:rate1m
+      - record: instance_cgroup:pmu_allocated_cpu_seconds:rate1m
         expr: |
           (
-              pmu_cgroup_cycles_total - pmu_cgroup_cycles_total offset 75s >= 0
+              pmu_cgroup_allocated_cpu_seconds_total - pmu_cgroup_allocated_cpu_seconds_total offset 75s >= 0
             or
-              pmu_cgroup_cycles_total unless pmu_cgroup_cpu_seconds_total offset 75s
+              pmu_cgroup_allocated_cpu_seconds_total unless pmu_cgroup_cpu_seconds_total offset 75s
           )
-          / ignoring (cgroup, metric) group_left () instance_metric:pmu_cgroup_span:seconds{metric="cgroups_ipc"}
+          / ignoring (cgroup, metric) group_left () instance_metric:pmu_cgroup_span:seconds{metric="cgroups"}
           * ignoring (kind, workload, workload_namespace, job_id, user)
-          group_left (kind, workload, workload_namespace, job_id, user) instance_cgroup:pmu_workload:info
-
-      - record: instance_cgroup:pmu_instructions:rate1m
-        expr: |
-          (
-              pmu_cgroup_instructions_total - pmu_cgroup_instructions_total offset 75s >= 0
-            or
-              pmu_cgroup_instructions_total unless pmu_cgroup_cpu_seconds_total offset 75s
-          )
-          / ignoring (cgroup, metric) group_left () instance_metric:pmu_cgroup_span:seconds{metric="cgroups_ipc"}
-          * ignoring (kind, workload, workload_namespace, job_id, user)
-          group_left (kind, workload, workload_namespace, job_id, user) instance_cgroup:pmu_workload:info
-
-      - record: instance_cgroup:pmu_flops:rate1m
-        expr: |
-          (
-              pmu_cgroup_flops_total - pmu_cgroup_flops_total offset 75s >= 0
-            or
-              pmu_cgroup_flops_total unless pmu_cgroup_cpu_seconds_total offset 75s
-          )
-          / ignoring (cgroup, metric) group_left () instance_metric:pmu_cgroup_span:seconds{metric="cgroups_flops"}
-          * ignoring (kind, workload, workload_namespace, job_id, user)
-          group_left (kind, workload, workload_namespace, job_id, user) instance_cgroup:pmu_workload:info
-
-      - record: instance_cgroup_precision:pmu_flops:rate1m
-        expr: |
-          (
-              pmu_cgroup_flops_by_precision_total - pmu_cgroup_flops_by_precision_total offset 75s >= 0
-            or
-              pmu_cgroup_flops_by_precision_total unless ignoring (precision) pmu_cgroup_cpu_seconds_total offset 75s
-          )
-          / ignoring (cgroup, precision, metric) group_left () instance_metric:pmu_cgroup_span:seconds{metric="cgroups_flops"}
-          * ignoring (precision, kind, workload, workload_namespace, job_id, user)
-          group_left (kind, workload, workload_namespace, job_id, user) instance_cgroup:pmu_workload:info
-
-      - record: instance_cgroup_category:pmu_topdown_slots:rate1m
-        expr: |
-          (
-              pmu_cgroup_topdown_slots_total - pmu_cgroup_topdown_slots_total offset 75s >= 0
-            or
-              pmu_cgroup_topdown_slots_total unless ignoring (category) pmu_cgroup_cpu_seconds_total offset 75s
-          )
-          / ignoring (cgroup, category, metric) group_left () instance_metric:pmu_cgroup_span:seconds{metric="cgroups_topdown"}
-          * ignoring (category, kind, workload, workload_namespace, job_id, user)
           group_left (kind, workload, workload_namespace, job_id, user) instance_cgroup:pmu_workload:info
 
       # This total is the kernel's, and may be older than the series.
@@ -374,22 +330,79 @@ groups:
           * ignoring (kind, workload, workload_namespace, job_id, user)
           group_left (kind, workload, workload_namespace, job_id, user) instance_cgroup:pmu_workload:info
 
+      # Without those that spent over 1% of their time on CPUs whose counters were lent out. Their rates would be too
+      # low.
+      - record: instance_cgroup:pmu_counted:info
+        expr: |
+          instance_cgroup:pmu_workload:info
+          unless ignoring (kind, workload, workload_namespace, job_id, user)
+            pmu_cgroup_uncounted_cpu_seconds_total
+            - (pmu_cgroup_uncounted_cpu_seconds_total offset 75s or pmu_cgroup_uncounted_cpu_seconds_total * 0)
+            > 0.01 * (pmu_cgroup_cpu_seconds_total - (pmu_cgroup_cpu_seconds_total offset 75s or pmu_cgroup_cpu_seconds_total * 0))
+
+      - record: instance_cgroup:pmu_cycles:rate1m
+        expr: |
+          (
+              pmu_cgroup_cycles_total - pmu_cgroup_cycles_total offset 75s >= 0
+            or
+              pmu_cgroup_cycles_total unless pmu_cgroup_cpu_seconds_total offset 75s
+          )
+          / ignoring (cgroup, metric) group_left () instance_metric:pmu_cgroup_span:seconds{metric="cgroups_ipc"}
+          * ignoring (kind, workload, workload_namespace, job_id, user)
+          group_left (kind, workload, workload_namespace, job_id, user) instance_cgroup:pmu_counted:info
+
+      - record: instance_cgroup:pmu_instructions:rate1m
+        expr: |
+          (
+              pmu_cgroup_instructions_total - pmu_cgroup_instructions_total offset 75s >= 0
+            or
+              pmu_cgroup_instructions_total unless pmu_cgroup_cpu_seconds_total offset 75s
+          )
+          / ignoring (cgroup, metric) group_left () instance_metric:pmu_cgroup_span:seconds{metric="cgroups_ipc"}
+          * ignoring (kind, workload, workload_namespace, job_id, user)
+          group_left (kind, workload, workload_namespace, job_id, user) instance_cgroup:pmu_counted:info
+
+      - record: instance_cgroup:pmu_flops:rate1m
+        expr: |
+          (
+              pmu_cgroup_flops_total - pmu_cgroup_flops_total offset 75s >= 0
+            or
+              pmu_cgroup_flops_total unless pmu_cgroup_cpu_seconds_total offset 75s
+          )
+          / ignoring (cgroup, metric) group_left () instance_metric:pmu_cgroup_span:seconds{metric="cgroups_flops"}
+          * ignoring (kind, workload, workload_namespace, job_id, user)
+          group_left (kind, workload, workload_namespace, job_id, user) instance_cgroup:pmu_counted:info
+
+      - record: instance_cgroup_precision:pmu_flops:rate1m
+        expr: |
+          (
+              pmu_cgroup_flops_by_precision_total - pmu_cgroup_flops_by_precision_total offset 75s >= 0
+            or
+              pmu_cgroup_flops_by_precision_total unless ignoring (precision) pmu_cgroup_cpu_seconds_total offset 75s
+          )
+          / ignoring (cgroup, precision, metric) group_left () instance_metric:pmu_cgroup_span:seconds{metric="cgroups_flops"}
+          * ignoring (precision, kind, workload, workload_namespace, job_id, user)
+          group_left (kind, workload, workload_namespace, job_id, user) instance_cgroup:pmu_counted:info
+
+      - record: instance_cgroup_category:pmu_topdown_slots:rate1m
+        expr: |
+          (
+              pmu_cgroup_topdown_slots_total - pmu_cgroup_topdown_slots_total offset 75s >= 0
+            or
+              pmu_cgroup_topdown_slots_total unless ignoring (category) pmu_cgroup_cpu_seconds_total offset 75s
+          )
+          / ignoring (cgroup, category, metric) group_left () instance_metric:pmu_cgroup_span:seconds{metric="cgroups_topdown"}
+          * ignoring (category, kind, workload, workload_namespace, job_id, user)
+          group_left (kind, workload, workload_namespace, job_id, user) instance_cgroup:pmu_counted:info
+
       - record: instance_cgroup:pmu_cache_misses:rate1m
         expr: |
           instance_cgroup:pmu_instructions:rate1m
           * ignoring (kind, workload, workload_namespace, job_id, user) group_left ()
           avg_over_time(pmu_cgroup_cache_misses_per_kilo_instruction[75s]) / 1000
 
-      # Only where it was held at both scrapes: the time before a job's start is not the job's to waste.
-      - record: instance_cgroup:pmu_allocated_cpus:min1m
-        expr: |
-          instance_cgroup:pmu_cpu_seconds:rate1m ^ 0
-          * ignoring (kind, workload, workload_namespace, job_id, user) group_left () (
-            min_over_time(pmu_cgroup_allocated_cpus[75s]) and pmu_cgroup_allocated_cpus and pmu_cgroup_allocated_cpus offset 75s
-          )
-
       - record: instance_cgroup:pmu_idle_cpus:rate1m
-        expr: clamp_min(instance_cgroup:pmu_allocated_cpus:min1m - instance_cgroup:pmu_cpu_seconds:rate1m, 0)
+        expr: clamp_min(instance_cgroup:pmu_allocated_cpu_seconds:rate1m - instance_cgroup:pmu_cpu_seconds:rate1m, 0)
 
       # What a second of CPU time is worth on a host, in cycles. Where every cgroup sleeps, their past tells; a pause
       # lowers that figure, hence the highest.
@@ -435,9 +448,9 @@ groups:
           sum by (job, cluster, job_id) (instance_cgroup:pmu_cpu_seconds:rate1m{job_id!=""})
           * on (job, cluster, job_id) group_left (user) job_id:pmu_job:info
 
-      - record: job_id:pmu_allocated_cpus:min1m
+      - record: job_id:pmu_allocated_cpu_seconds:rate1m
         expr: |
-          sum by (job, cluster, job_id) (instance_cgroup:pmu_allocated_cpus:min1m{job_id!=""})
+          sum by (job, cluster, job_id) (instance_cgroup:pmu_allocated_cpu_seconds:rate1m{job_id!=""})
           * on (job, cluster, job_id) group_left (user) job_id:pmu_job:info
 
       - record: job_id:pmu_idle_cpus:rate1m

@@ -16,7 +16,7 @@ def cgroup(path, names, cpus, ipc, eighths, double=0, single=0, allocated=None, 
     if names:
         yield "pmu_cgroup_info", {**place, **names}, 1
     for family, number in [("cpu_seconds_total", cpus), ("cycles_total", cycles), ("instructions_total", cycles * ipc),
-                           ("flops_total", (double + single) * G), ("allocated_cpus", allocated),
+                           ("flops_total", (double + single) * G), ("allocated_cpu_seconds_total", allocated),
                            ("throttled_seconds_total", throttled),
                            ("cache_misses_per_kilo_instruction", misses_per_kilo)]:
         if number is not None:

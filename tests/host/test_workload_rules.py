@@ -36,7 +36,7 @@ def test_a_job_is_summed_over_its_nodes_and_the_idle_one_wastes_most(tmp_path, i
            {"idle": 0, "backend_bound": 3.5 * G, "frontend_bound": 0, "bad_speculation": 0.5 * G}),
         by("job_id", "job_id:pmu_ipc:ratio_rate1m", {"7": 18 / 12, "8": 3, "9": 1}),
         by("job_id", "job_id:pmu_cpu_seconds:rate1m", {"7": 6, "8": 1, "9": 1}),
-        by("job_id", "job_id:pmu_allocated_cpus:min1m", {"7": 6, "8": 4, "9": 1}),
+        by("job_id", "job_id:pmu_allocated_cpu_seconds:rate1m", {"7": 6, "8": 4, "9": 1}),
         by("job_id", "job_id:pmu_idle_cpus:rate1m", {"7": 0, "8": 3, "9": 0}),
         by("precision", 'job_id_precision:pmu_flops:rate1m{job_id="7"}', {"double": 18 * G, "single": 4 * G}),
         *(expression_test(f"group({name})", [], 1) for name in recorded),
@@ -53,7 +53,7 @@ def test_a_job_is_not_added_to_its_namesake_in_another_cluster(tmp_path):
 
 def test_a_job_that_sleeps_alone_on_its_node_wastes_all_of_it(tmp_path):
     series = input_series(15, 360, hosts={"n": [*node(), *job("1", "user1", 1, 1, (4, 4, 0, 0), allocated=4)]})
-    rewrite(series, "^pmu_cgroup.*_total", lambda seconds, value: value / seconds)
+    rewrite(series, "^pmu_cgroup_(?!allocated).*_total", lambda seconds, value: value / seconds)
     check(tmp_path, [by("cause", "job_id_cause:pmu_wasted_cycles:rate1m", {"idle": 8 * G})], series)
 
 
@@ -63,13 +63,21 @@ def test_what_a_job_did_before_its_first_scrape_counts_and_the_time_before_its_s
     rewrite(series, "_total.*job_8", lambda seconds, value: value / seconds * (seconds - 325))
     rewrite(series, "job_8", lambda seconds, value: value if seconds >= 340 else None)
     check(tmp_path, [by("job_id", 'job_id:pmu_instructions:rate1m{job_id="8"}', {"8": 6 * G * 30 / 75}),
-                     by("job_id", "job_id:pmu_idle_cpus:rate1m", {"7": 0, "9": 0})], series)
+                     by("job_id", "job_id:pmu_idle_cpus:rate1m", {"7": 0, "8": 3 * 30 / 75, "9": 0})], series)
 
 
 def test_a_job_that_has_ended_wastes_nothing(tmp_path):
-    series = rewrite(input_series(15, 360, hosts=SLURM), "allocated.*job_8",
-                     lambda seconds, value: value if seconds < 340 else None)
-    check(tmp_path, [by("job_id", "job_id:pmu_idle_cpus:rate1m", {"7": 0, "9": 0})], series)
+    series = rewrite(input_series(15, 360, hosts=SLURM), "_total.*job_8",
+                     lambda seconds, value: value / seconds * min(seconds, 200))
+    check(tmp_path, [by("job_id", WASTED, {"7": 4 * G, "8": 0, "9": G})], series)
+
+
+def test_a_job_on_paused_cpus_has_no_counts_while_its_neighbour_has(tmp_path):
+    uncounted = [("pmu_cgroup_uncounted_cpu_seconds_total", {"cgroup": f"slurmstepd.scope/job_{number}"}, seconds)
+                 for number, seconds in [(7, 0.01), (8, 0.5)]]
+    check(tmp_path, [by("job_id", "job_id:pmu_cycles:rate1m", {"7": 8 * G}),
+                     by("job_id", WASTED, {"7": 2 * G, "8": 6 * G})],
+          input_series(15, 360, hosts={"n1": SLURM["n1"] + uncounted}))
 
 
 def test_a_pause_withholds_the_counts_of_its_node_but_not_cpu_time(tmp_path):
