@@ -134,7 +134,7 @@ static void add_cgroups(struct buffer *out, const struct config_cgroups *cgroups
         return;
     buffer_printf(out, "\nEach of up to %u cgroups: %d more series, for these patterns\n", cgroups->limit,
                   1 + 2 * cgroups->ipc + cgroups->flops);
-    FOREACH(pattern, cgroups->include, cgroups->n_include) {
+    FOREACH(pattern, cgroups->patterns, cgroups->n_patterns) {
         buffer_add(out, "  ");
         add_text(out, pattern->text);
         buffer_add(out, "\n");

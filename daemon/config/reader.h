@@ -74,6 +74,7 @@ bool names_collide(const char *a, const char *b);
 /* Loads every preset. `node` is the key `presets`, or NULL for the default choice. */
 int read_presets(struct reader *reader, const struct tree_node *node);
 
-/* settings.c */
+/* cgroup_settings.c, settings.c */
 
+int read_cgroups(struct reader *reader, const struct tree_node *node);
 int read_settings(struct reader *reader, const struct tree_node *root);

@@ -5,9 +5,7 @@
 #include "pmustatd/base/units.h"
 #include "reader.h"
 
-#define CGROUP_ROOT "/sys/fs/cgroup/"
-
-enum { MAX_PORT = 65535, MAX_CGROUP_PATTERNS = 256, MAX_CGROUPS = 65536 };
+enum { MAX_PORT = 65535 };
 
 static const char *const aggregates[] = {
     [AGGREGATE_CPU] = "cpu",       [AGGREGATE_CORE] = "core", [AGGREGATE_NUMA] = "numa",
@@ -174,86 +172,6 @@ static int read_catalogs(struct reader *reader, const struct tree_node *node)
     }
     config->catalogs.paths = catalogs;
     return 0;
-}
-
-/* People paste paths from systemd-cgls, /proc/self/cgroup and the shell. */
-static int make_relative_to_cgroup_root(struct reader *reader, struct config_text *pattern)
-{
-    const char *start = pattern->text;
-
-    if (strncmp(start, CGROUP_ROOT, strlen(CGROUP_ROOT)) == 0)
-        start += strlen(CGROUP_ROOT);
-    start += strspn(start, "/");
-
-    size_t length = strlen(start);
-    while (length > 0 && start[length - 1] == '/')
-        length--;
-    if (length == 0)
-        return error_at(reader->err, -EINVAL, pattern->where,
-                        "'%.100s' is the whole host; name cgroups below it, like \"system.slice/*.service\"",
-                        pattern->text);
-    if (strstr(start, "**") || memmem(start, length, "//", 2) || strncmp(start, "./", 2) == 0)
-        return error_at(
-            reader->err, -EINVAL, pattern->where,
-            "'%.100s' has **, // or ./ in it; write a plain path, in which each * matches one level",
-            pattern->text);
-    pattern->text = arena_strndup(reader->arena, start, length);
-    return pattern->text ? 0 : error_oom(reader->err);
-}
-
-static int read_cgroup_patterns(struct reader *reader, const struct tree_node *node,
-                                struct config_cgroups *cgroups)
-{
-    struct config_text *patterns = NULL;
-
-    int r = read_texts(reader, node, "'include'", MAX_CGROUP_PATTERNS, &patterns, &cgroups->n_include);
-    for (size_t i = 0; r == 0 && i < cgroups->n_include; i++)
-        r = make_relative_to_cgroup_root(reader, &patterns[i]);
-    cgroups->include = patterns;
-    return r;
-}
-
-static int read_cgroup_presets(struct reader *reader, const struct tree_node *node,
-                               struct config_cgroups *cgroups)
-{
-    static const char *const names[] = { "ipc", "flops", NULL };
-    struct tree_node list;
-
-    if (node->kind == TREE_NULL)
-        return error_at(reader->err, -EINVAL, node->where,
-                        "'presets' is empty; write [] for CPU seconds alone, or remove it for the defaults");
-    cgroups->ipc = cgroups->flops = false;
-    int r = read_list(reader, &node, "the cgroups' 'presets'", MAX_LIST_ENTRIES, &list);
-    for (size_t i = 0; r == 0 && i < list.n; i++) {
-        unsigned index = 0;
-
-        r = tree_to_choice(list.items[i], "the cgroups' 'presets'", names, &index, reader->err);
-        *(index == 0 ? &cgroups->ipc : &cgroups->flops) = true;
-    }
-    return r;
-}
-
-static int read_cgroups(struct reader *reader, const struct tree_node *node)
-{
-    static const char *const keys[] = { "include", "presets", "limit", NULL };
-    static const struct config_text services = { .text = "system.slice/*.service" };
-    const struct tree_node *include = find_value(node, "include"), *presets = find_value(node, "presets"),
-                           *limit = find_value(node, "limit");
-    struct config_cgroups *cgroups = &reader->config->cgroups;
-
-    int r = tree_check_keys(node, "'cgroups'", keys, reader->err);
-    if (r < 0)
-        return r;
-    if (node->kind == TREE_NULL)
-        return error_at(reader->err, -EINVAL, node->where,
-                        "'cgroups' is empty; write {} for the defaults, or remove it to count no cgroups");
-    *cgroups = (struct config_cgroups){
-        .enabled = true, .include = &services, .n_include = 1, .ipc = true, .flops = true, .limit = 1000
-    };
-    if ((include && (r = read_cgroup_patterns(reader, include, cgroups)) < 0) ||
-        (presets && (r = read_cgroup_presets(reader, presets, cgroups)) < 0))
-        return r;
-    return limit ? tree_to_unsigned(limit, "'limit'", 1, MAX_CGROUPS, &cgroups->limit, reader->err) : 0;
 }
 
 int read_settings(struct reader *reader, const struct tree_node *root)

@@ -1,75 +1,67 @@
 #include "cgroup_table.h"
 
-#include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "cgroup_scan.h"
 #include "pmustatd/base/units.h"
 
-/* No cgroup can have this name, since their paths have no leading slash. */
-#define OVERFLOW_PATH "/overflow"
-#define LOOK_INTERVAL_NS (20 * NS_PER_SEC)
 #define AFTERLIFE_NS (300 * NS_PER_SEC)
-
-static bool is_overflow(const struct cgroup_entry *entry)
-{
-    return entry->path[0] == '/';
-}
-
-static void forget_counts(struct cgroup_entry *entry)
-{
-    while (entry->n_core_types > 0)
-        cgroup_counts_free(entry->by_core_type[--entry->n_core_types]);
-    free(TAKE_PTR(entry->by_core_type));
-}
 
 void cgroup_table_forget_counts(struct cgroup_table *table)
 {
     FOREACH(entry, table->entries, table->n_entries)
-        forget_counts(*entry);
+        cgroup_entry_forget_counts(*entry);
 }
 
-static void entry_free(struct cgroup_table *table, struct cgroup_entry *entry)
+static void expire(struct cgroup_table *table, struct cgroup_entry *entry)
 {
+    if (entry->expired)
+        return;
+    entry->expired = true;
     table->n_overflowed -= entry->overflowed;
-    table->n_named -= !entry->overflowed && !is_overflow(entry);
-    forget_counts(entry);
-    if (entry->totals)
-        totals_drop_row(table->totals, entry->totals);
-    free(entry);
+    table->n_named -= !entry->overflowed && !cgroup_entry_is_overflow(entry);
+}
+
+void cgroup_table_prune(struct cgroup_table *table)
+{
+    size_t n_kept = 0;
+
+    for (size_t i = 0; i < table->n_entries; i++) {
+        struct cgroup_entry *entry = table->entries[i];
+
+        if (!entry->expired) {
+            table->entries[n_kept++] = entry;
+            continue;
+        }
+        if (entry->totals)
+            totals_drop_row(table->totals, entry->totals);
+        cgroup_entry_free(entry);
+    }
+    table->n_entries = n_kept;
 }
 
 void cgroup_table_release(struct cgroup_table *table)
 {
-    for (size_t i = 0; i < table->n_entries; i++)
-        entry_free(table, table->entries[i]);
+    FOREACH(entry, table->entries, table->n_entries)
+        expire(table, *entry);
+    cgroup_table_prune(table);
     free(table->entries);
+    name_sources_release(&table->name_sources);
     *table = (struct cgroup_table){ 0 };
 }
 
-/* systemd's escapes put backslashes into names, so a pattern's backslash is no escape. */
 static bool is_included(const struct config_cgroups *config, const char *path)
 {
-    for (size_t i = 0; i < config->n_include; i++) {
-        if (fnmatch(config->include[i].text, path, FNM_PATHNAME | FNM_NOESCAPE) == 0)
+    FOREACH(pattern, config->patterns, config->n_patterns) {
+        if (cgroup_pattern_matches(pattern->text, path))
             return true;
     }
     return false;
 }
 
-static bool cut_to_included_ancestor(const struct config_cgroups *config, char *path)
-{
-    while (!is_included(config, path)) {
-        char *slash = strrchr(path, '/');
-        if (!slash)
-            return false;
-        *slash = '\0';
-    }
-    return true;
-}
-
-/* A new entry starts as overflowed, unless it is the overflow entry. */
-static struct cgroup_entry *find_or_add(struct cgroup_table *table, const char *path)
+/* Where it is not there, *ret_index is where it belongs. */
+static struct cgroup_entry *find(const struct cgroup_table *table, const char *path, size_t *ret_index)
 {
     size_t low = 0;
 
@@ -84,6 +76,18 @@ static struct cgroup_entry *find_or_add(struct cgroup_table *table, const char *
         else
             low = middle + 1;
     }
+    *ret_index = low;
+    return NULL;
+}
+
+/* A new entry starts as overflowed. */
+static struct cgroup_entry *find_or_add(struct cgroup_table *table, const char *path, uint64_t now_ns)
+{
+    size_t index = 0;
+    struct cgroup_entry *entry = find(table, path, &index);
+
+    if (entry)
+        return entry;
     if (table->n_entries == table->capacity) {
         struct cgroup_entry **grown = reallocarray(table->entries, 2 * table->capacity + 16, sizeof(void *));
         if (!grown)
@@ -91,47 +95,105 @@ static struct cgroup_entry *find_or_add(struct cgroup_table *table, const char *
         table->entries = grown;
         table->capacity = 2 * table->capacity + 16;
     }
-    struct cgroup_entry *entry = calloc(1, sizeof(*entry) + strlen(path) + 1);
-    if (!entry)
+    if (!(entry = cgroup_entry_new(path, now_ns)))
         return NULL;
-    memcpy(entry->path, path, strlen(path) + 1);
-    labels_add(&entry->labels, "cgroup", entry->path);
-    entry->overflowed = !is_overflow(entry);
-    table->n_overflowed += entry->overflowed;
-    memmove(&table->entries[low + 1], &table->entries[low], (table->n_entries++ - low) * sizeof(void *));
-    table->entries[low] = entry;
+    entry->overflowed = true;
+    table->n_overflowed++;
+    memmove(&table->entries[index + 1], &table->entries[index],
+            (table->n_entries++ - index) * sizeof(void *));
+    table->entries[index] = entry;
     return entry;
 }
 
-int cgroup_table_enter(struct cgroup_table *table, const char *path, uint64_t now_ns,
+/* Gives it series, if there is a place. */
+static void admit(struct cgroup_table *table, struct cgroup_entry *entry)
+{
+    const bool takes_place = !cgroup_entry_is_overflow(entry);
+
+    if (!entry->overflowed || entry->expired || (takes_place && table->n_named >= table->config->limit) ||
+        !(entry->totals = totals_add_row(table->totals)))
+        return;
+    entry->overflowed = false;
+    table->n_overflowed--;
+    table->n_named += takes_place;
+}
+
+static void take_found(const char *path, uint64_t id, size_t pattern, void *context)
+{
+    struct cgroup_table *table = context;
+    struct cgroup_entry *entry = find_or_add(table, path, table->scanned_ns);
+
+    table->n_matches[pattern]++;
+    if (entry)
+        cgroup_entry_note_found(entry, id, table->scanned_ns);
+}
+
+/* Returns false if none has ended. */
+static bool expire_longest_gone(struct cgroup_table *table)
+{
+    struct cgroup_entry *oldest = NULL;
+
+    FOREACH(entry, table->entries, table->n_entries) {
+        if ((*entry)->gone_ns && !(*entry)->expired && (!oldest || (*entry)->gone_ns < oldest->gone_ns))
+            oldest = *entry;
+    }
+    if (oldest)
+        expire(table, oldest);
+    return oldest;
+}
+
+void cgroup_table_scan(struct cgroup_table *table, int root_fd, uint64_t now_ns)
+{
+    bool some_have_ended = true;
+
+    table->scanned_ns = now_ns;
+    memset(table->n_matches, 0, sizeof(table->n_matches));
+    const bool is_whole = cgroup_scan(root_fd, table->config, take_found, table) == 0;
+    for (size_t i = 0; is_whole && i < table->n_entries; i++) {
+        struct cgroup_entry *entry = table->entries[i];
+
+        if (cgroup_entry_is_overflow(entry) || entry->scanned_ns == now_ns)
+            continue;
+        /* Below a directory that we may not list, only the cgroup itself can tell. */
+        if (!entry->gone_ns && kernel_cgroup_owner(root_fd, entry->path, &(uid_t){ 0 }) == -ENOENT)
+            entry->gone_ns = now_ns;
+        if (entry->gone_ns && (entry->overflowed || now_ns - entry->gone_ns >= AFTERLIFE_NS))
+            expire(table, entry);
+    }
+    FOREACH(entry, table->entries, table->n_entries) {
+        if ((*entry)->overflowed && !(*entry)->expired && table->n_named >= table->config->limit)
+            some_have_ended = some_have_ended && expire_longest_gone(table);
+        admit(table, *entry);
+    }
+}
+
+int cgroup_table_enter(struct cgroup_table *table, const char *path, uint64_t first_ns, uint64_t last_ns,
                        struct cgroup_entry **ret)
 {
-    const struct config_cgroups *config = table->config;
     char ancestor[CGROUP_PATH_SIZE];
+    struct cgroup_entry *entry = NULL;
 
     *ret = NULL;
     (void)snprintf(ancestor, sizeof(ancestor), "%s", path);
-    if (!cut_to_included_ancestor(config, ancestor))
-        return 0;
-    struct cgroup_entry *entry = find_or_add(table, ancestor);
-    if (!entry)
-        return -ENOMEM;
-    entry->known_ns = now_ns;
-    entry->gone_ns = 0;
-    if (entry->overflowed && table->n_named < config->limit) {
-        entry->overflowed = false;
-        table->n_overflowed--;
-        table->n_named++;
+    while (!(entry = find(table, ancestor, &(size_t){ 0 })) && !is_included(table->config, ancestor)) {
+        char *slash = strrchr(ancestor, '/');
+        if (!slash)
+            return 0;
+        *slash = '\0';
     }
-    *ret = entry->overflowed ? find_or_add(table, OVERFLOW_PATH) : entry;
+    if (!entry && !(entry = find_or_add(table, ancestor, first_ns)))
+        return -ENOMEM;
+    cgroup_entry_note_run(entry, first_ns, last_ns);
+    admit(table, entry);
+    if ((entry->overflowed || entry->expired) && (entry = find_or_add(table, OVERFLOW_PATH, first_ns)))
+        admit(table, entry);
+    *ret = entry && entry->totals ? entry : NULL;
     return *ret ? 0 : -ENOMEM;
 }
 
-struct cgroup_counts *cgroup_entry_counts(struct cgroup_table *table, struct cgroup_entry *entry,
+struct cgroup_counts *cgroup_table_counts(struct cgroup_table *table, struct cgroup_entry *entry,
                                           size_t core_type)
 {
-    if (!entry->totals && !(entry->totals = totals_add_row(table->totals)))
-        return NULL;
     if (!entry->by_core_type &&
         !(entry->by_core_type = calloc(table->n_core_types, sizeof(*entry->by_core_type))))
         return NULL;
@@ -141,37 +203,32 @@ struct cgroup_counts *cgroup_entry_counts(struct cgroup_table *table, struct cgr
     return entry->by_core_type[core_type];
 }
 
-static bool has_expired(struct cgroup_entry *entry, int root_fd, uint64_t now_ns)
+static void offer_pod(const char *log_name, void *context)
 {
-    if (is_overflow(entry) || now_ns - entry->known_ns < LOOK_INTERVAL_NS)
-        return false;
-    entry->known_ns = now_ns;
-    if (!kernel_cgroup_is_gone(root_fd, entry->path)) {
-        entry->gone_ns = 0;
-        return false;
+    const struct cgroup_table *table = context;
+
+    FOREACH(entry, table->entries, table->n_entries) {
+        if (!(*entry)->names.is_complete)
+            cgroup_names_offer_pod(&(*entry)->names, log_name);
     }
-    if (!entry->gone_ns)
-        entry->gone_ns = now_ns;
-    return entry->overflowed || now_ns - entry->gone_ns >= AFTERLIFE_NS;
 }
 
-void cgroup_table_expire(struct cgroup_table *table, int root_fd, uint64_t now_ns)
+void cgroup_table_look(struct cgroup_table *table, int root_fd)
 {
-    size_t n_kept = 0;
+    bool lacks_pod_names = false;
 
-    for (size_t i = 0; i < table->n_entries; i++) {
-        if (has_expired(table->entries[i], root_fd, now_ns))
-            entry_free(table, table->entries[i]);
-        else
-            table->entries[n_kept++] = table->entries[i];
+    FOREACH(entry, table->entries, table->n_entries) {
+        if (!(*entry)->overflowed)
+            lacks_pod_names |= cgroup_entry_look(*entry, &table->name_sources, root_fd, table->scanned_ns);
     }
-    table->n_entries = n_kept;
+    if (lacks_pod_names)
+        kernel_list_pod_logs(offer_pod, table);
 }
 
 void cgroup_table_conform(struct cgroup_table *table, const struct config_cgroups *config,
                           struct columns *columns, size_t n_core_types)
 {
-    size_t n_kept = 0, n_named = 0;
+    size_t n_named = 0;
 
     table->config = config;
     table->totals = columns->table;
@@ -186,11 +243,9 @@ void cgroup_table_conform(struct cgroup_table *table, const struct config_cgroup
                 entry->by_core_type[j]->row->scope = columns[j].scope;
             }
         }
-        if (is_overflow(entry) ||
-            (is_included(config, entry->path) && (entry->overflowed || n_named++ < config->limit)))
-            table->entries[n_kept++] = entry;
-        else
-            entry_free(table, entry);
+        if (!cgroup_entry_is_overflow(entry) &&
+            (!is_included(config, entry->path) || (!entry->overflowed && n_named++ >= config->limit)))
+            expire(table, entry);
     }
-    table->n_entries = n_kept;
+    cgroup_table_prune(table);
 }

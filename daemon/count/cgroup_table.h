@@ -1,23 +1,8 @@
 /* cgroup_table.h: the cgroups that have series, by path: which ones get in, and when they leave. */
 #pragma once
-#include "cgroup_counts.h"
-#include "pmustatd/host/kernel_cgroup.h"
+#include "cgroup_entry.h"
 
 enum { CGROUP_MAX_COLUMNS = 64 };
-
-struct cgroup_entry {
-    struct labels labels;
-    bool overflowed;            /* it has no series, and is only here to be counted */
-    uint64_t known_ns, gone_ns; /* when it last ran or was looked for; when it was first missed, or 0 */
-    struct totals_row *totals;  /* NULL until something is counted for it */
-    struct cgroup_counts **by_core_type;
-    size_t n_core_types;
-    uint64_t shown; /* a bit for each column */
-    uint64_t yielded,
-        yielded_ns; /* the columns that it has missed on a CPU that yields; when it last ran on one */
-    bool has_news;
-    char path[];
-};
 
 /* A zeroed struct is empty. */
 struct cgroup_table {
@@ -28,18 +13,26 @@ struct cgroup_table {
     struct cgroup_entry **entries; /* sorted by path, the overflow entry among them */
     size_t n_entries, capacity;
     size_t n_named, n_overflowed;
+    size_t n_matches[CONFIG_MAX_CGROUP_PATTERNS]; /* by pattern, at the last scan */
+    struct name_sources name_sources;
+    uint64_t scanned_ns;
 };
 
 void cgroup_table_release(struct cgroup_table *table);
 
-/* Sets *ret to the entry that `path` counts towards, or to NULL if it matches no pattern. 0 or -ENOMEM. */
-int cgroup_table_enter(struct cgroup_table *table, const char *path, uint64_t now_ns,
+/* Finds the cgroups that have come and gone. One that needs a place takes that of one that has ended. */
+void cgroup_table_scan(struct cgroup_table *table, int root_fd, uint64_t now_ns);
+/* Sets *ret to the entry that a run of `path` counts towards, or to NULL if it matches no pattern.
+ * Returns 0 or -ENOMEM. */
+int cgroup_table_enter(struct cgroup_table *table, const char *path, uint64_t first_ns, uint64_t last_ns,
                        struct cgroup_entry **ret);
 /* Finds or makes them. NULL if memory runs out. */
-struct cgroup_counts *cgroup_entry_counts(struct cgroup_table *table, struct cgroup_entry *entry,
+struct cgroup_counts *cgroup_table_counts(struct cgroup_table *table, struct cgroup_entry *entry,
                                           size_t core_type);
-/* Drops the cgroups that ended five minutes ago. */
-void cgroup_table_expire(struct cgroup_table *table, int root_fd, uint64_t now_ns);
+/* Brings names and limits up to date. */
+void cgroup_table_look(struct cgroup_table *table, int root_fd);
+/* Frees the entries that have expired. */
+void cgroup_table_prune(struct cgroup_table *table);
 
 /* Keeps the totals alone, for a config that counts other events. */
 void cgroup_table_forget_counts(struct cgroup_table *table);

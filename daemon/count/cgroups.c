@@ -4,9 +4,10 @@
 #include <math.h>
 #include <string.h>
 
-#include "cgroup_table.h"
+#include "cgroup_report.h"
 #include "pmustatd/base/log.h"
 #include "pmustatd/base/units.h"
+#include "pmustatd/host/kernel_cgroup.h"
 
 /* Cgroups that may run within a second. Descendants and unmatched ones take room too. */
 enum { MIN_CAPACITY = 2048 };
@@ -16,9 +17,6 @@ enum { MIN_CAPACITY = 2048 };
  */
 #define YIELDED_LIFE_NS (60 * NS_PER_SEC)
 
-static const struct metric_family overflowed_family = {
-    "pmu_cgroup_overflowed", "Cgroups past the limit, which share the series /overflow.", .type = METRIC_GAUGE
-};
 static const struct metric_family lost_family = {
     "pmu_cgroup_lost_cpu_seconds_total",
     "CPU time that no cgroup was charged for, because too many ran at once.", .type = METRIC_COUNTER
@@ -214,11 +212,12 @@ static void take_record(const struct cgroup_record *record, void *context)
     struct cgroups *cgroups = context;
     struct cgroup_entry *entry = NULL;
 
-    int r = cgroup_table_enter(&cgroups->table, record->path, cgroups->collected_ns, &entry);
+    int r = cgroup_table_enter(&cgroups->table, record->path, cgroups->collected_ns, cgroups->collected_ns,
+                               &entry);
     if (r == 0 && !entry)
         return;
     struct cgroup_counts *counts =
-        r == 0 ? cgroup_entry_counts(&cgroups->table, entry, record->core_type % cgroups->table.n_core_types)
+        r == 0 ? cgroup_table_counts(&cgroups->table, entry, record->core_type % cgroups->table.n_core_types)
                : NULL;
     if (!counts) {
         cgroups->lost_ns += record->tally->ns;
@@ -230,7 +229,7 @@ static void take_record(const struct cgroup_record *record, void *context)
         entry->yielded |= cgroup_counts_add_beside_job(counts, record->tally);
         entry->yielded_ns = cgroups->collected_ns;
     }
-    entry->has_news = true;
+    show_what_is_known(entry);
 }
 
 static bool any_has_yielded(const struct counting *counting)
@@ -249,17 +248,16 @@ void cgroups_collect(struct cgroups *cgroups)
     if (!cgroups->bpf)
         return;
     cgroups->collected_ns = kernel_now_ns();
+    cgroup_table_scan(&cgroups->table, cgroups->root_fd, cgroups->collected_ns);
     cgroups->collection_failed = kernel_cgroup_collect(cgroups->bpf, take_record, cgroups, &lost_ns) < 0;
     cgroups->lost_ns += lost_ns;
     const bool is_yielding = any_has_yielded(cgroups->counting);
     FOREACH(entry, cgroups->table.entries, cgroups->table.n_entries) {
-        if ((*entry)->has_news)
-            show_what_is_known(*entry);
-        (*entry)->has_news = false;
         if (!is_yielding || cgroups->collected_ns - (*entry)->yielded_ns > YIELDED_LIFE_NS)
             (*entry)->yielded = 0;
     }
-    cgroup_table_expire(&cgroups->table, cgroups->root_fd, cgroups->collected_ns);
+    cgroup_table_look(&cgroups->table, cgroups->root_fd);
+    cgroup_table_prune(&cgroups->table);
 }
 
 /* `kept` is the share of what cannot be paid that is still owed afterwards. */
@@ -365,7 +363,8 @@ static void add_series(const struct cgroup_table *table, const struct series *se
                        struct samples *samples)
 {
     FOREACH(entry, table->entries, table->n_entries) {
-        if (!(((*entry)->shown & ~(*entry)->yielded) >> column & 1))
+        if (!(*entry)->totals ||
+            ((*entry)->by_core_type && !(((*entry)->shown & ~(*entry)->yielded) >> column & 1)))
             continue;
         const double value = (*entry)->totals->cells[column].value;
         samples_add(samples, series->family, &no_labels, &(*entry)->labels,
@@ -395,6 +394,10 @@ void cgroups_report(const struct cgroups *cgroups, struct samples *samples)
         FOREACH(series, is_served(cgroups, i) ? metric->series : NULL, metric->n_series)
             add_series(&cgroups->table, series, columns->of_series[series->index], samples);
     }
-    samples_add(samples, &overflowed_family, &no_labels, &no_labels, (double)cgroups->table.n_overflowed);
+    FOREACH(entry, cgroups->table.entries, cgroups->table.n_entries) {
+        if ((*entry)->totals)
+            cgroup_report_facts(*entry, samples);
+    }
+    cgroup_report_table(&cgroups->table, samples);
     samples_add(samples, &lost_family, &no_labels, &no_labels, ns_to_seconds(cgroups->lost_ns));
 }

@@ -1,11 +1,11 @@
-/* The cgroup tree and the BPF program. Jobs share a CPU so finely that each gets its share of every count. */
+/* The BPF program. Jobs share a CPU so finely that each gets its share of every count. */
 #include <stdio.h>
 #include <string.h>
 
 #include "pmustatd/host/kernel_cgroup.h"
 #include "sim/state.h"
 
-enum { MAX_JOBS = 4096, ROOT_FD = 1 << 24 };
+enum { MAX_JOBS = 4096 };
 
 static struct job {
     char path[CGROUP_PATH_SIZE];
@@ -113,6 +113,7 @@ void sim_start_job(const char *path, int cpu, double share)
     n_jobs += job == jobs + n_jobs;
     *job = (struct job){ .cpu = cpu, .share = share, .exists = true };
     (void)snprintf(job->path, sizeof(job->path), "%s", path);
+    sim_make_cgroup(path, 0);
 }
 
 void sim_end_job(const char *path)
@@ -123,11 +124,13 @@ void sim_end_job(const char *path)
             job->exists = false;
         }
     }
+    sim_remove_cgroup(path);
 }
 
 void jobs_forget(void)
 {
     n_jobs = 0;
+    cgroup_tree_forget();
 }
 
 void sim_refuse_bpf(int error)
@@ -138,30 +141,6 @@ void sim_refuse_bpf(int error)
 bool sim_bpf_is_loaded(void)
 {
     return loaded;
-}
-
-int kernel_cgroup_open_root(void)
-{
-    return sim.bpf_error == -EMEDIUMTYPE ? sim.bpf_error : ROOT_FD;
-}
-
-void kernel_cgroup_close_root(int root_fd)
-{
-    if (root_fd != ROOT_FD)
-        sim_abort("fd %d is not the cgroup root", root_fd);
-}
-
-bool kernel_cgroup_is_gone(int root_fd, const char *path)
-{
-    const size_t length = strlen(path);
-
-    (void)root_fd;
-    for (const struct job *job = jobs; job < jobs + n_jobs; job++) {
-        if (job->exists && strncmp(job->path, path, length) == 0 &&
-            (!job->path[length] || job->path[length] == '/'))
-            return false;
-    }
-    return true;
 }
 
 int kernel_cgroup_bpf_open(int root_fd, size_t capacity, size_t n_core_types, struct cgroup_bpf **ret,

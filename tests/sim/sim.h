@@ -116,7 +116,16 @@ double sim_socket_truth(int socket, enum sim_socket_quantity quantity);
 /* Cgroups. A job makes its cgroup, with all its ancestors, and takes a share of all that its CPU does. */
 
 void sim_start_job(const char *path, int cpu, double share);
+/* Removes its cgroup too. */
 void sim_end_job(const char *path);
+/* An empty one. Its ancestors are root's. User 1000 is called user1000. */
+enum { SIM_UNKNOWN_USER = 60000 };
+void sim_make_cgroup(const char *path, unsigned owner);
+/* With its descendants. */
+void sim_remove_cgroup(const char *path);
+/* These keep the pointers. */
+void sim_set_cgroup_file(const char *path, const char *name, const char *text);
+void sim_add_pod_log(const char *name);
 /* One of the errors of kernel_cgroup.h, or 0 to work. */
 void sim_refuse_bpf(int error);
 bool sim_bpf_is_loaded(void);

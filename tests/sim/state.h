@@ -144,3 +144,5 @@ uint64_t event_peek(int fd, uint64_t *ret_running_ns);
 
 /* cgroup.c */
 void jobs_forget(void);
+/* cgroup_tree.c */
+void cgroup_tree_forget(void);

@@ -130,9 +130,10 @@ START_TEST(a_cgroup_counts_towards_its_nearest_matched_ancestor)
     START_MONITOR(monitor, config);
     drive_for(monitor, SECONDS(10));
 
-    ck_assert_uint_eq(drive_count(monitor, "pmu_cgroup_cpu_seconds_total"), patterns[_i].label != NULL);
+    const double all = drive_value(monitor, "pmu_cgroup_cpu_seconds_total");
+    ck_assert(patterns[_i].label ? cpu_seconds(monitor, patterns[_i].label) == all : isnan(all));
     if (patterns[_i].label)
-        assert_near(cpu_seconds(monitor, patterns[_i].label), 10, 0.02);
+        assert_near(all, 10, 0.02);
 }
 END_TEST
 

@@ -3,6 +3,7 @@
 #pragma once
 #include "pmustatd/base/cpulist.h"
 #include "pmustatd/base/labels.h"
+#include "pmustatd/config/cgroup_kinds.h"
 #include "pmustatd/event/event.h"
 #include "pmustatd/formula/formula.h"
 
@@ -82,10 +83,15 @@ struct config_preset {
     size_t n_variants;
 };
 
+enum { CONFIG_MAX_CGROUP_PATTERNS = 256 + 32 }; /* those of `include`, and those of `kinds` */
+
 struct config_cgroups {
     bool enabled;
-    const struct config_text *include; /* fnmatch(3) patterns, of paths below the cgroup root */
-    size_t n_include;
+    struct config_pattern {
+        const char *text;            /* for fnmatch(3), of a path below the cgroup root */
+        const struct labels *labels; /* `pattern`, or the `kind` that it shares with its neighbours */
+    } * patterns;
+    size_t n_patterns;
     bool ipc, flops;
     unsigned limit;
 };

@@ -1,7 +1,6 @@
-/* kernel_cgroup.h: the seam to the cgroup tree, and to a BPF program that reads the daemon's own
- * counters whenever a CPU passes from one cgroup to another, and tallies the difference.
- * daemon/host/kernel_cgroup*.c is the real side, and tests/sim/cgroup.c the simulated one.
- * Paths are below the root of the cgroup v2 mount, without a leading slash. Failures are negative errnos. */
+/* kernel_cgroup.h: the seam to a BPF program that reads the daemon's own counters whenever a CPU passes from
+ * one cgroup to another, and tallies the difference. daemon/host/kernel_cgroup_bpf.c is the real side, and
+ * tests/sim/cgroup.c the simulated one. Failures are negative errnos. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
@@ -9,11 +8,7 @@
 
 #include "pmustatd/base/error.h"
 #include "pmustatd/host/cgroup_tally.h"
-
-/* Returns an fd of the tree's root, or -EMEDIUMTYPE where cgroup v2 is not mounted. */
-int kernel_cgroup_open_root(void);
-bool kernel_cgroup_is_gone(int root_fd, const char *path);
-void kernel_cgroup_close_root(int root_fd);
+#include "pmustatd/host/kernel_cgroup_tree.h"
 
 struct cgroup_bpf;
 

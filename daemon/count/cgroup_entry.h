@@ -1,0 +1,58 @@
+/* cgroup_entry.h: all that is known of one cgroup, and its life from being found to having ended. */
+#pragma once
+#include "cgroup_counts.h"
+#include "cgroup_limits.h"
+#include "cgroup_names.h"
+
+/* No cgroup can have this name, since their paths have no leading slash. */
+#define OVERFLOW_PATH "/overflow"
+
+struct cgroup_entry {
+    struct labels labels;
+    bool overflowed; /* it has no series, and is only here to be counted */
+    bool expired;    /* it has lost its place, and is about to be freed */
+    uint64_t id;     /* the kernel's; 0 until a scan has found it */
+
+    uint64_t born_ns, known_ns; /* the first and the last time at which it is known to have existed */
+    uint64_t scanned_ns;        /* when a scan last found it */
+    uint64_t gone_ns;           /* when one first missed it, or 0 */
+    uint64_t earlier_lives_ns;  /* under the same path */
+    bool has_run;               /* since the last look */
+    bool is_summarised;
+
+    uint64_t look_due_ns;
+    struct cgroup_names names;
+    struct cgroup_limits limits;
+    double allocated_cpu_seconds;
+    uint64_t allocated_until_ns; /* the part of its lifetime that those cover */
+
+    struct totals_row *totals; /* NULL while it is overflowed */
+    struct cgroup_counts **by_core_type;
+    size_t n_core_types;
+    uint64_t shown; /* a bit for each column */
+    uint64_t yielded,
+        yielded_ns; /* the columns that it has missed on a CPU that yields; when it last ran on one */
+    char path[];
+};
+
+/* NULL if memory runs out. */
+struct cgroup_entry *cgroup_entry_new(const char *path, uint64_t now_ns);
+/* Drop its totals first. */
+void cgroup_entry_free(struct cgroup_entry *entry);
+void cgroup_entry_forget_counts(struct cgroup_entry *entry);
+
+static inline bool cgroup_entry_is_overflow(const struct cgroup_entry *entry)
+{
+    return entry->path[0] == '/';
+}
+
+/* A scan has found it. */
+void cgroup_entry_note_found(struct cgroup_entry *entry, uint64_t id, uint64_t now_ns);
+/* It has run between these times. */
+void cgroup_entry_note_run(struct cgroup_entry *entry, uint64_t first_ns, uint64_t last_ns);
+uint64_t cgroup_entry_lifetime_ns(const struct cgroup_entry *entry);
+
+/* Reads its limits and looks for its user, as far as that is due. Returns true for a pod that is due to be
+ * offered the names of the pods' logs. */
+bool cgroup_entry_look(struct cgroup_entry *entry, struct name_sources *sources, int root_fd,
+                       uint64_t now_ns);

@@ -1,0 +1,66 @@
+#include "cgroup_report.h"
+
+#include "pmustatd/base/units.h"
+
+static const struct metric_family overflowed_family = {
+    "pmu_cgroup_overflowed", "Cgroups past the limit, which share the series /overflow.", .type = METRIC_GAUGE
+};
+static const struct metric_family matches_family = {
+    "pmu_cgroup_matches", "Existing cgroups that a pattern of 'include', or one of the 'kinds', matches.",
+    .type = METRIC_GAUGE
+};
+static const struct metric_family info_family = { "pmu_cgroup_info",
+                                                  "The service, Slurm job or pod that the cgroup stands for.",
+                                                  .type = METRIC_GAUGE };
+static const struct metric_family lifetime_family = {
+    "pmu_cgroup_lifetime_seconds_total", "Time for which the cgroup has existed, since it was first counted.",
+    .type = METRIC_COUNTER
+};
+static const struct metric_family allocated_family = {
+    "pmu_cgroup_allocated_cpus", "The smaller of the cgroup's own cpuset and its CPU limit.",
+    .type = METRIC_GAUGE
+};
+static const struct metric_family allocated_seconds_family = {
+    "pmu_cgroup_allocated_cpu_seconds_total",
+    "CPU time that the cgroup could have had of its allocated CPUs.", .type = METRIC_COUNTER
+};
+static const struct metric_family throttled_family = {
+    "pmu_cgroup_throttled_seconds_total",
+    "Time for which its CPU limit held the cgroup back, summed over CPUs.", .type = METRIC_COUNTER
+};
+
+void cgroup_report_table(const struct cgroup_table *table, struct samples *samples)
+{
+    const struct config_cgroups *config = table->config;
+    size_t n_matches = 0;
+
+    /* The patterns of a kind follow one another. */
+    for (size_t i = 0; i < config->n_patterns; i++) {
+        const struct labels *labels = config->patterns[i].labels;
+
+        n_matches += table->n_matches[i];
+        if (i + 1 < config->n_patterns && config->patterns[i + 1].labels == labels)
+            continue;
+        samples_add(samples, &matches_family, &no_labels, labels, (double)n_matches);
+        n_matches = 0;
+    }
+    samples_add(samples, &overflowed_family, &no_labels, &no_labels, (double)table->n_overflowed);
+}
+
+void cgroup_report_facts(const struct cgroup_entry *entry, struct samples *samples)
+{
+    const struct labels *place = &entry->labels;
+
+    if (cgroup_entry_is_overflow(entry))
+        return;
+    if (entry->names.kind != KIND_NONE)
+        samples_add(samples, &info_family, place, &entry->names.labels, 1);
+    samples_add(samples, &lifetime_family, place, &no_labels, ns_to_seconds(cgroup_entry_lifetime_ns(entry)));
+    if (entry->limits.allocated_cpus > 0 && !entry->gone_ns)
+        samples_add(samples, &allocated_family, place, &no_labels, entry->limits.allocated_cpus);
+    if (entry->limits.allocated_cpus > 0 || entry->allocated_cpu_seconds > 0)
+        samples_add(samples, &allocated_seconds_family, place, &no_labels, entry->allocated_cpu_seconds);
+    if (entry->limits.has_throttled_time)
+        samples_add(samples, &throttled_family, place, &no_labels,
+                    (double)entry->limits.throttled_usec / 1e6);
+}
