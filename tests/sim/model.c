@@ -98,7 +98,9 @@ struct core_model model_identify(const struct cpu_identity *identity, const char
     if (identity->arch == CPU_ARCH_ARM64)
         model = identify_arm(identity->midr);
     else if (identity->arch == CPU_ARCH_POWER)
-        model = (struct core_model){ .family = CORE_POWER, .n_general = 4, .width = 8 };
+        model = (struct core_model){
+            .family = CORE_POWER, .n_general = 4, .width = 8, .is_power9 = identity->pvr >> 16 == 0x4e
+        };
     else if (strcmp(identity->vendor, "AuthenticAMD") == 0)
         model = identify_amd(identity->family, identity->model);
     else
@@ -131,6 +133,7 @@ int model_generic_event(const struct core_model *model, uint64_t id, uint64_t *r
 
     if (id >= PERF_COUNT_HW_MAX || !codes[id])
         return -ENOENT;
-    *ret = codes[id];
+    /* The driver of POWER9 takes PM_LD_MISS_L1_FIN. */
+    *ret = model->is_power9 && id == PERF_COUNT_HW_CACHE_MISSES ? 0x2c04e : codes[id];
     return 0;
 }

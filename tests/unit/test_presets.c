@@ -107,9 +107,6 @@ static void check_topdown(struct monitor *monitor, int cpu)
 /* By the simulated driver's own code for a generic event. */
 static double generic_truth(const char *cpu, uint64_t id)
 {
-    /* The simulation has one driver for POWER. That of POWER9 takes PM_LD_MISS_L1_FIN here. */
-    if (strcmp(cpu, "power9") == 0 && id == PERF_COUNT_HW_CACHE_MISSES)
-        return sim_event_truth(0, &(struct event_attr){ .type = PERF_TYPE_RAW, .config = { 0x2c04e } });
     /* Arm's ratio takes BR_MIS_PRED_RETIRED, and the driver the speculative event. */
     if (strncmp(cpu, "neoverse", strlen("neoverse")) == 0 && id == PERF_COUNT_HW_BRANCH_MISSES)
         return sim_event_truth(0, &(struct event_attr){ .type = PERF_TYPE_RAW, .config = { 0x22 } });
