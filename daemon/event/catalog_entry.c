@@ -173,7 +173,9 @@ int catalog_add_entry(struct catalog_reader *reader, const struct catalog_entry 
     if (unit && !is_hybrid && strcasecmp(unit, "cpu") != 0)
         return add_uncore_entry(reader, entry, description);
     if ((!name || entry->by_synonym[FIELD_NAME]) && !entry->fields[FIELD_CODE])
-        return 0; /* such as a metric */
+        return name && entry->fields[FIELD_UMASK]
+                   ? error_set(reader->err, -EINVAL, "%.100s: it has no EventCode", name)
+                   : 0; /* such as a metric */
     if (!name || !is_usable_name(name))
         return error_set(reader->err, -EINVAL, "its EventName is %s",
                          name ? "not one word of ASCII" : "missing");

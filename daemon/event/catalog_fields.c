@@ -103,7 +103,8 @@ static bool is_like_a_code_field(const char *key)
 
     for (enum catalog_field field = FIELD_CODE; field < FIELD_COUNTER; field++)
         suggestions_offer(&near, spellings[field].key);
-    return holds_any(key, parts) || (near.n > 0 && near.distance[0] <= 2);
+    const bool is_libpfms_letter = *key && !key[1] && strchr("ciet", tolower((unsigned char)*key));
+    return is_libpfms_letter || holds_any(key, parts) || (near.n > 0 && near.distance[0] <= 2);
 }
 
 static bool is_set(const char *value)

@@ -56,6 +56,25 @@ static int add_standard_file(struct catalog_reader *reader, const char *path)
     return 0;
 }
 
+/* Whether an object anywhere in `value` has a key for one of these fields. */
+static bool holds_field(json_t *value, enum catalog_field first, enum catalog_field last)
+{
+    const char *key = NULL;
+    json_t *inner = NULL;
+
+    for (size_t i = 0; i < json_array_size(value); i++) {
+        if (holds_field(json_array_get(value, i), first, last))
+            return true;
+    }
+    json_object_foreach(value, key, inner) {
+        const enum catalog_field field = catalog_field_named(key);
+
+        if ((field >= first && field <= last) || holds_field(inner, first, last))
+            return true;
+    }
+    return false;
+}
+
 static int take_fields(struct catalog_reader *reader, json_t *object, struct arena *arena,
                        struct catalog_entry *entry)
 {
@@ -73,6 +92,9 @@ static int take_fields(struct catalog_reader *reader, json_t *object, struct are
             text = arena_printf(arena, field == N_FIELDS ? "%lld" : "0x%llx", json_integer_value(value));
         else if (json_is_boolean(value))
             text = arena_strdup(arena, json_is_true(value) ? "1" : "0");
+        else if (field == N_FIELDS && holds_field(value, FIELD_UMASK, FIELD_MSR_VALUE))
+            return error_set(reader->err, -EINVAL,
+                             "'%.60s' holds a part of the code; put that beside EventCode", key);
         else if (field == N_FIELDS || field == FIELD_BRIEF || field == FIELD_PUBLIC || json_is_null(value))
             continue;
         else
@@ -218,7 +240,7 @@ int catalog_read_json(struct catalog_reader *reader, const struct table *table)
         return read_entries(reader, entries, table->where);
     if (is_one_entry(root))
         r = read_entry(reader, root, NULL, table->where.file);
-    else if (strcasestr(table->rest, "\"EventCode\""))
+    else if (holds_field(root, FIELD_CODE, FIELD_UMASK))
         r = error_set(reader->err, -EINVAL, "its events must be a list, at the top or under \"Events\"");
     return r < 0 ? error_at(reader->err, r, table->where, "%s", reader->err->message) : 0;
 }

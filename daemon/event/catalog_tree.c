@@ -16,9 +16,10 @@ enum { MAX_MAPFILE_BYTES = 1024 * 1024, MAX_PATTERN_LENGTH = 200 };
 /* A directory also holds what came with its catalogs, whose content may be anything. */
 static bool is_named_as_something_else(const char *path)
 {
-    static const char *const patterns[] = { "README*", "LICEN[CS]E*", "COPYING*", "NOTICE*",  "CHANGE*",
-                                            "*.md",    "*.rst",       "*.html",   "*.pdf",    "*.py",
-                                            "*.sh",    "*.tar",       "*.tar.*",  "*.t[gx]z", "*.zip" };
+    static const char *const patterns[] = { "README*", "LICEN[CS]E*", "COPYING*", "NOTICE*",
+                                            "CHANGES", "CHANGELOG*",  "*.md",     "*.rst",
+                                            "*.html",  "*.pdf",       "*.py",     "*.sh",
+                                            "*.tar",   "*.tar.*",     "*.t[gx]z", "*.zip" };
 
     for (size_t i = 0; i < ARRAY_LEN(patterns); i++) {
         if (fnmatch(patterns[i], basename(path), FNM_CASEFOLD) == 0)

@@ -106,6 +106,24 @@ def test_a_file_in_a_directory_gets_what_it_would_get_alone(tmp_path):
         bad.unlink()
 
 
+@pytest.mark.parametrize("content, words", [
+    ({"UOPS_ISSUED.ANY": {"Code": "0x0e", "UMask": "0x02"}}, "must be a list"),
+    ({"data": [{"Event Name": "UOPS_ISSUED.ANY", "Event Code": "0x0e", "UMask": "0x02"}]}, "must be a list"),
+    ([{"Name": "UOPS_ISSUED.ANY", "Event": 14, "UMask": "0x02"}], "no EventCode"),
+    ([EVENTS[-1] | {"Modifiers": {"cmask": 1}}], "Modifiers"), ([EVENTS[-1] | {"c": 1}], "'c'"),
+])
+def test_a_code_that_cannot_be_placed_is_refused_in_a_directory_too(tmp_path, content, words):
+    (tmp_path / "good.json").write_text(json.dumps(EVENTS[:1]))
+    (tmp_path / "odd.json").write_text(json.dumps(content))
+    assert words in pmustatd("encode", "--cpu", "haswell", "--catalog", tmp_path, "UOPS_ISSUED.ANY", status=1).stderr
+
+
+def test_a_table_of_changed_events_is_no_changelog(tmp_path):
+    (tmp_path / "CHANGELOG").write_text("The mask is now 0x02.")
+    (tmp_path / "changed-events.txt").write_text(TSV)
+    assert encode("haswell", EXPECTED, tmp_path) == EXPECTED
+
+
 @pytest.mark.parametrize("umask, config", [("0x18", 0x60c7), ("0x20", 0x20c7)], ids=["known-wrong", "users-own"])
 def test_a_catalog_does_not_undo_a_correction(tmp_path, umask, config):
     name = "FP_ARITH_INST_RETIRED.8_FLOPS"
