@@ -1,5 +1,6 @@
 #include "pmustatd/event/event.h"
 
+#include <ctype.h>
 #include <linux/perf_event.h>
 #include <stdio.h>
 #include <string.h>
@@ -14,6 +15,7 @@
 #include "wording.h"
 
 #define CAPITALS "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define UNCORE_MARK "_unc_"
 
 enum { NOT_FOUND = 1 };                                        /* beside 0 and the negative errnos */
 enum { POWER_INSTRUCTIONS = 0x500fa, POWER_CYCLES = 0x600f4 }; /* on PMC5 and PMC6 */
@@ -354,6 +356,15 @@ static int apply_terms(struct resolution *r)
     return 0;
 }
 
+static int unknown_prefix(struct resolution *r)
+{
+    return error_set(
+        r->err, -EINVAL,
+        "%s:: is not libpfm's name for a PMU that pmustatd knows; remove it, and write an uncore "
+        "event as the vendor does",
+        r->spec.prefix);
+}
+
 /* libpfm's PMU:: */
 static int check_prefix(struct resolution *r)
 {
@@ -373,22 +384,55 @@ static int check_prefix(struct resolution *r)
         return error_set(r->err, -ENOENT, "%s:: is for %s, and this CPU is %s", prefix,
                          name_section_at(i)->name, r->core->type.cpu_name);
     }
-    return error_set(
-        r->err, -EINVAL,
-        "%s:: is not libpfm's name for a core that pmustatd knows; remove it, and write an uncore "
-        "event as the vendor does",
-        prefix);
+    return unknown_prefix(r);
+}
+
+/* libpfm's skx_unc_imc0::EVENT:MASK. The box is the kernel's uncore_imc_0, and the event this CPU's. */
+static int use_box_of_prefix(struct resolution *r, const char *mark)
+{
+    const char *box = mark + strlen(UNCORE_MARK), *number = box + strlen(box);
+    char text[2 * SPEC_MAX + 2];
+    bool is_known = false;
+
+    (void)snprintf(text, sizeof(text), "%.*s", (int)(mark - r->spec.prefix), r->spec.prefix);
+    for (size_t i = 0; name_section_at(i); i++)
+        is_known |= libpfm_is_prefix_of(name_section_at(i), text);
+    if (!is_known || r->spec.has_slashes)
+        return unknown_prefix(r);
+    while (isdigit((unsigned char)number[-1]))
+        number--;
+    (void)snprintf(text, sizeof(text), "uncore_%.*s%s%s", (int)(number - box), box, *number ? "_" : "",
+                   number);
+    const struct pmu *pmu = pmu_find_by_name(r->resolver->machine, text, &r->event.all_boxes);
+    if (!pmu)
+        return pmu_explain_absence(r->resolver->machine, text, r->err);
+    use_pmu(r, pmu);
+    (void)snprintf(text, sizeof(text), "%s%s%s", r->spec.head, r->spec.tail ? "." : "",
+                   r->spec.tail ? r->spec.tail : "");
+    return name_is_known_anywhere(r->resolver, text)
+               ? use_alias_of_pmu(r, text)
+               : name_explain_absence(r->resolver, r->core, text, r->err);
+}
+
+static int use_spelling(struct resolution *r)
+{
+    const char *mark = r->spec.prefix ? strcasestr(r->spec.prefix, UNCORE_MARK) : NULL;
+
+    if (mark)
+        return use_box_of_prefix(r, mark);
+    const int result = check_prefix(r);
+    if (result < 0)
+        return result;
+    return r->spec.has_slashes ? use_pmu_and_terms(r)
+           : r->spec.tail      ? use_two_part_name(r)
+                               : use_name(r, r->spec.head);
 }
 
 static int resolve(struct resolution *r)
 {
     struct event *event = &r->event;
 
-    int result = check_prefix(r);
-    if (result >= 0)
-        result = r->spec.has_slashes ? use_pmu_and_terms(r)
-                 : r->spec.tail      ? use_two_part_name(r)
-                                     : use_name(r, r->spec.head);
+    int result = use_spelling(r);
     if (result >= 0)
         result = apply_terms(r);
     if (result < 0)

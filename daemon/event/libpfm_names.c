@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "pmustatd/event/spec.h"
+#include "terms.h"
 
 struct libpfm_section {
     struct name_section lines; /* named as the vendor's section */
@@ -51,7 +52,8 @@ bool libpfm_is_prefix_of(const struct name_section *section, const char *prefix)
            strcasestr(own->prefixes, word);
 }
 
-/* A number takes the place of the unit mask. All that the event's masks share must be its select bits. */
+/* A number takes the place of the unit mask. All that the event's masks share must be its select bits.
+ * For an offcore event it is the value of the response register. */
 static int use_numeric_mask(const struct name_section *lines, const char *event, uint64_t mask,
                             struct event_definition *ret, struct error *err)
 {
@@ -64,6 +66,10 @@ static int use_numeric_mask(const struct name_section *lines, const char *event,
         if (strncasecmp(name, event, length) != 0 || name[length] != '.')
             continue;
         const struct event_definition known = name_section_decode(name);
+        if (known.config1 != 0 && config_is_offcore(known.config)) {
+            *ret = (struct event_definition){ .config = known.config, .config1 = mask };
+            return 0;
+        }
         if (known.config1 != 0 || (found && (known.config & select_bits) != select))
             return error_set(err, -EINVAL,
                              "the masks of %s differ in more than a number; give one by its name", event);

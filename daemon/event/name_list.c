@@ -51,8 +51,10 @@ void resolver_visit_names(const struct resolver *resolver, const struct core_typ
         offer(&walk, name, NULL);
     for (size_t i = 0; perf_name_at(i); i++)
         offer(&walk, perf_name_at(i)->name, NULL);
-    for (size_t i = 0; cache_name_at(i); i++)
-        offer(&walk, cache_name_at(i), NULL);
+    for (size_t i = 0; cache_name_at(i); i++) {
+        if (!cache_name_is_lacking(cache_name_at(i), core->facts.vendor))
+            offer(&walk, cache_name_at(i), NULL);
+    }
     offer_aliases(&walk, core->pmu);
     FOREACH(pmu, resolver->machine->pmus, resolver->machine->n_pmus) {
         if (pmu->kind != PMU_CORE)

@@ -190,6 +190,13 @@ const char *cache_name_at(size_t index)
     return index < ARRAY_LEN(cache_names) ? cache_names[index] : NULL;
 }
 
+bool cache_name_is_lacking(const char *name, enum cpu_vendor vendor)
+{
+    /* Zen's core PMU does not see the L3 or the memory's nodes. */
+    return vendor == VENDOR_AMD &&
+           (strncmp(name, "LLC-", strlen("LLC-")) == 0 || strncmp(name, "node-", strlen("node-")) == 0);
+}
+
 const struct common_alias *common_alias_find(const char *name)
 {
     for (size_t i = 0; i < ARRAY_LEN(common_aliases); i++) {

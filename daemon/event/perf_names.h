@@ -1,5 +1,6 @@
 /* perf_names.h: the names that perf has on every machine, and those that the kernel gives on many. */
 #pragma once
+#include "cpu_index.h"
 #include "pmustatd/host/machine.h"
 
 struct perf_name {
@@ -27,6 +28,8 @@ bool is_perf_tool_event(const char *name);
 bool cache_name_parse(const char *name, uint64_t *ret_config);
 /* The usual spellings. */
 const char *cache_name_at(size_t index);
+/* Whether it is known, without asking the kernel, that this one of them cannot be counted. */
+bool cache_name_is_lacking(const char *name, enum cpu_vendor vendor);
 
 /* Aliases that sysfs has on some machines, so that their absence is not taken for a misspelling. */
 struct common_alias {

@@ -201,17 +201,46 @@ static const char *field_named(const char *word, size_t length)
     return NULL;
 }
 
+/* libpfm's attributes for what perf writes as G, H, D and e. */
+static bool is_switch(const char *word)
+{
+    return strcasecmp(word, "mg") == 0 || strcasecmp(word, "g") == 0 || strcasecmp(word, "mh") == 0 ||
+           strcasecmp(word, "pinned") == 0 || strcasecmp(word, "excl") == 0;
+}
+
+static int set_switch(struct parser *parser, const char *key, bool on)
+{
+    uint32_t *choice = on ? &parser->wanted : &parser->unwanted;
+
+    *choice |= level_named(key);
+    /* AMD's g means "guests only", so g=0 leaves nothing out. */
+    if (strcasecmp(key, "mg") == 0 || (strcasecmp(key, "g") == 0 && on))
+        *choice |= EXCLUDE_GUEST;
+    if (strcasecmp(key, "mh") == 0)
+        *choice |= EXCLUDE_HOST;
+    parser->spec->always |= on && strcasecmp(key, "pinned") == 0;
+    return 0;
+}
+
+static bool is_flag(const char *field)
+{
+    return strcmp(field, "inv") == 0 || strcmp(field, "edge") == 0 || strcmp(field, "any") == 0 ||
+           strncmp(field, "in_tx", strlen("in_tx")) == 0;
+}
+
 static int parse_assignment(struct parser *parser, const char *key, char *value)
 {
-    uint32_t level = level_named(key);
     const char *field = field_named(key, strlen(key));
+    const bool is_boolean = level_named(key) || is_switch(key);
 
-    if (!level)
+    /* libpfm also takes y, t, n and f. */
+    if ((is_boolean || (field && is_flag(field))) && *value && !value[1] && strchr("yYtTnNfF", *value))
+        *value = strchr("yYtT", *value) ? '1' : '0';
+    if (!is_boolean)
         return add_term(parser, field ? field : key, value);
     if (strcmp(value, "0") != 0 && strcmp(value, "1") != 0)
         return error_set(parser->err, -EINVAL, "%s= takes 0 or 1, not '%s'", key, value);
-    *(*value == '1' ? &parser->wanted : &parser->unwanted) |= level;
-    return 0;
+    return set_switch(parser, key, *value == '1');
 }
 
 bool spec_is_qualifier(const char *word)
@@ -274,14 +303,13 @@ static int parse_qualifier(struct parser *parser, char *word, bool after_colon)
         const char *key = take_piece(&word, "=");
         return word ? parse_assignment(parser, key, trim(word)) : add_term(parser, key, NULL);
     }
-    if (after_colon && (field || level_named(word) || are_modifiers(word)) && is_mask(parser, word))
+    if (after_colon && (field || level_named(word) || are_modifiers(word) || is_switch(word)) &&
+        is_mask(parser, word))
         return add_to_tail(spec, word);
     if (after_colon && (defer_letter(parser, word) || apply_modifiers(parser, word)))
         return 0;
-    if (level_named(word)) {
-        parser->wanted |= level_named(word);
-        return 0;
-    }
+    if (level_named(word) || (after_colon && is_switch(word)))
+        return set_switch(parser, word, true);
     if (field && parse_number(word + n_letters, &number) != -EINVAL) /* Intel's c2, e1 and u0x3 */
         return add_term(parser, field, word + n_letters);
     /* After a colon, ANY is a unit mask, as in INST_RETIRED:ANY. */
@@ -403,7 +431,8 @@ int spec_parse(const char *text, const struct spec_names *names, struct spec *re
 
     ret->exclude = parser.unwanted | (parser.wanted & LEVELS ? LEVELS & ~parser.wanted : 0) |
                    (parser.wanted & SIDES ? SIDES & ~parser.wanted : 0);
-    if ((ret->exclude & LEVELS) == LEVELS || (parser.wanted & parser.unwanted) ||
+    if ((ret->exclude & LEVELS) == LEVELS || (ret->exclude & SIDES) == SIDES ||
+        (parser.wanted & parser.unwanted) ||
         (parser.unwanted == (EXCLUDE_USER | EXCLUDE_KERNEL) && !(parser.wanted & EXCLUDE_HV)))
         return error_set(err, -EINVAL, "its modifiers leave no privilege level to count");
     return 0;

@@ -170,6 +170,26 @@ static int unknown_field(const struct pmu *pmu, const char *key, struct error *e
                      did_you_mean(&near, "its fields are the files of its format/ directory in sysfs").text);
 }
 
+/* libpfm's fe_thres is bits 8 to 19 of MSR_PEBS_FRONTEND, where its low byte asks for bubbles. */
+static int set_bubble_cycles(const struct core *core, const struct term *term, struct event *event,
+                             struct error *err)
+{
+    enum { FRONTEND_RETIRED = 0xc6, BUBBLES = 0x06, SHIFT = 8, MAX_CYCLES = 0xfff };
+    uint64_t *filter = &event->attr.config[1], cycles = 0;
+    const uint64_t own = *filter >> SHIFT & MAX_CYCLES;
+
+    int r = parse_value(core, term, &cycles, err);
+    if (r < 0 || cycles == 0)
+        return r;
+    if (cycles > MAX_CYCLES)
+        return error_set(err, -EINVAL, "fe_thres=%s is too wide: the most is %d", term->value, MAX_CYCLES);
+    if ((event->attr.config[0] & 0xff) != FRONTEND_RETIRED || (*filter & 0xff) != BUBBLES ||
+        (own > 1 && own != cycles))
+        return error_set(err, -EINVAL, "fe_thres= is for an event such as FRONTEND_RETIRED:IDQ_4_BUBBLES");
+    *filter = (*filter & ~((uint64_t)MAX_CYCLES << SHIFT)) | cycles << SHIFT;
+    return 0;
+}
+
 int term_apply(const struct core *core, const struct term *term, struct event *event, struct error *err)
 {
     const struct pmu_format *format = find_format(event->pmu, term->key);
@@ -177,6 +197,8 @@ int term_apply(const struct core *core, const struct term *term, struct event *e
 
     if (!format && is_harmless(term->key))
         return 0;
+    if (!format && term->value && strcasecmp(term->key, "fe_thres") == 0)
+        return set_bubble_cycles(core, term, event, err);
     int r = term->value && term_is_field(event->pmu, term->key) ? parse_value(core, term, &value, err) : 0;
     /* Lists that were made for many CPUs set every field. One that is 0 asks for nothing. */
     if (r < 0 || (!format && value == 0))

@@ -77,8 +77,10 @@ static void offer_local_names(const struct resolver *resolver, const struct core
         if (!perf_name_is_lacking(perf_name_at(i), core->pmu))
             suggestions_offer(near, perf_name_at(i)->name);
     }
-    for (size_t i = 0; cache_name_at(i); i++)
-        suggestions_offer(near, cache_name_at(i));
+    for (size_t i = 0; cache_name_at(i); i++) {
+        if (!cache_name_is_lacking(cache_name_at(i), core->facts.vendor))
+            suggestions_offer(near, cache_name_at(i));
+    }
     for (size_t i = 0; i < core->catalog.n_events; i++)
         suggestions_offer(near, core->catalog.events[i].name);
     NAME_SECTION_FOREACH(name, core->facts.section)

@@ -62,6 +62,12 @@ def test_a_bad_spec_is_explained_and_the_rest_go_on(spec, words):
     ("skylakex", "perf::PERF_COUNT_HW_CPU_CYCLES", (0x3c, 0)), ("skylakex", "rapl::RAPL_ENERGY_DRAM", (3, 0)),
     ("skylakex", "PERF_COUNT_HW_CACHE_LL:WRITE:MISS", (0x10102, 0)), ("skylakex", "PERF_COUNT_SW_PAGE_FAULTS", (2, 0)),
     ("skylakex", "ix86arch::LLC_MISSES", (0x412e, 0)), ("sapphirerapids", "LLC_REFERENCES", (0x4f2e, 0)),
+    ("skylakex", "UOPS_ISSUED:ANY:c=1:i=y:e=n:u=Y:mg=0:mh=1:pinned=0", (0x180010e, 0)),
+    ("skylakex", "UOPS_ISSUED:ANY:mg:pinned:excl", (0x10e, 0)),
+    ("amdzen4", "amd64_fam19h_zen4::RETIRED_INSTRUCTIONS:k=1:u=1:e=0:i=0:c=0:h=0:g=0", (0xc0, 0)),
+    ("skylakex", "skx_unc_imc0::UNC_M_CAS_COUNT:RD", (0x304, 0)),
+    ("cascadelakex", "skx_unc_imc1::UNC_M_CAS_COUNT:WR", (0xc04, 0)),
+    ("sapphirerapids", "SPR_UNC_UPI1::UNC_UPI_TxL_FLITS:ALL_DATA", (0xf02, 0)),
     # libpfm has 0x200 and 0x2b7 with a filter.
     ("sapphirerapids", "TOPDOWN:BACKEND_BOUND_SLOTS", (0x2a4, 0)), ("sapphirerapids", "EXE", (0x2b7, 0)),
     ("graniterapids", "FRONTEND_RETIRED.LATE_SWPF", (0x3c6, 0xa)),
@@ -83,6 +89,9 @@ def check_events(tmp_path, cpu, events, status=0):
     ("inst_retierd:any", "INST_RETIRED.ANY"), ("uops_issued:nothing", "unknown event"), ("cycels/name=c/", "cycles"),
     ("cpuu/event=0x3c/", "did you mean cpu?"), ("cycles:R", "not a modifier"), ("sxk::cycles", "sxk::"),
     ("BR_INST_RETIRED:NEAR_CALL:COND", "cannot be counted as one"), ("UOPS_ISSUED:0x100", "too wide"),
+    ("cycles:mg=0:mh=0", "no privilege level"), ("cycles:mg=2", "0 or 1"), ("UOPS_ISSUED:ANY:fe_thres=8", "BUBBLES"),
+    ("FRONTEND_RETIRED:LATENCY_GE_8:fe_thres=16", "BUBBLES"), ("FRONTEND_RETIRED:LATENCY_GE_1:fe_thres=4096", "wide"),
+    ("sxk_unc_imc0::UNC_M_CAS_COUNT:RD", "sxk_unc_imc0::"), ("spr_unc_imc0::UNC_M_CAS_CUONT:RD", "UNC_M_CAS_COUNT.RD"),
     ("cycles,,instructions", "extra comma"), ("{cycles,instructions", "closing }"), ("{cycles}x", "comma must come"),
 ])
 def test_what_is_wrong_on_every_host_is_refused(tmp_path, spec, words):
@@ -95,10 +104,16 @@ def test_what_is_wrong_on_every_host_is_refused(tmp_path, spec, words):
     ("skylakex", "cpu/event=0x2a,umask=0x01,offcore_rsp=0x10001/"),
     ("goldmont", "cpu/event=0xbb,umask=0x01,offcore_rsp=0x10001/"), ("skylakex", "cpu/event=0xb7,umask=0x01/"),
     ("skylakex", "CPU_CLK_UNHALTED:C02"), ("skylakex", "spr::INST_RETIRED:ANY_P"), ("skylakex", "RETIRED_INSTRUCTIONS"),
-    ("skylakex", "duration_time"),
+    ("skylakex", "duration_time"), ("skylakex", "skx_unc_cha0::UNC_M_CAS_COUNT:RD"),
+    ("skylakex", "skx_unc_imc0::cycles"),
 ])
 def test_what_this_cpu_cannot_count_is_absent(tmp_path, cpu, spec):
     assert f"{spec}: not measured (unsupported_event)" in check_events(tmp_path, cpu, f"['{spec}']").stdout
+
+
+def test_libpfms_prefix_names_one_box(tmp_path):
+    plan = check_events(tmp_path, "skylakex", "['skx_unc_imc19::UNC_M_CAS_COUNT:RD']").stdout
+    assert "no PMU called uncore_imc_19" in plan
 
 
 @pytest.mark.parametrize("text, specs", [
@@ -131,6 +146,12 @@ def test_suggestions_are_events_of_this_cpu(cpu, typo):
     suggested = re.split(", | or ", message.partition("did you mean ")[2].rstrip("?\n"))
     assert "unknown event" in message
     assert suggested == [""] or list(encode(cpu, suggested)) == suggested
+
+
+def test_zens_driver_has_no_generic_events_of_the_last_cache():
+    assert "LLC-loads" in pmustatd("encode", "--cpu", "skylakex", "LLC-loadz", status=1).stderr
+    assert "LLC-loads" not in pmustatd("encode", "--cpu", "amdzen4", "LLC-loadz", status=1).stderr
+    assert "LLC-loads" not in pmustatd("list", "--cpu", "amdzen4").stdout
 
 
 def test_every_name_that_list_prints_is_taken():

@@ -79,3 +79,12 @@ def test_masks_go_together_as_in_the_library(cpu):
     taken = [spec for spec, code in theirs.items() if code and not code[0] & 0xffff0000]
     assert sum(spec in ours for spec in taken) >= 0.95 * len(taken) or cpu == "bonnell"
     assert [spec for spec in ours if not theirs[spec]] == []
+
+
+@pytest.mark.parametrize("cpu", CPUS)
+def test_numeric_responses_and_thresholds_are_the_librarys(cpu):
+    pmu, events = library(cpu)
+    specs = [f"{event.name}:0x4001" for event in events if re.fullmatch("OFFCORE_RESPONSE_[01]|OCR", event.name)]
+    specs += [f"FRONTEND_RETIRED:{mask}:fe_thres=300" for mask in ("IDQ_1_BUBBLE", "IDQ_4_BUBBLES")]
+    theirs = {spec: code for spec in specs if (code := pmu.encode(spec))}
+    assert encode(cpu, ["r10e", *theirs]) == {"r10e": (0x10e, 0), **theirs}
