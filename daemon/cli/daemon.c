@@ -29,9 +29,10 @@ static int find_group(const char *text, gid_t *ret)
 int command_daemon(int argc, char **argv)
 {
     struct option_values config_file = { 0 }, listen = { 0 }, web_config_file = { 0 }, socket = { 0 },
-                         group = { 0 }, log_level = { 0 }, version = { 0 };
+                         group = { 0 }, log_level = { 0 }, version = { 0 }, watch = { 0 };
     const struct option_spec specs[] = {
         { "config.file", "FILE", "the config (default: " CONFIG_DEFAULT_PATH " if it exists)", &config_file },
+        { "config.watch", NULL, "reload when the config or the web config changes", &watch },
         { "web.listen-address", "HOST:PORT", "serve here instead of at the config's `listen`; repeatable",
           &listen },
         { "web.config.file", "FILE", "TLS and passwords, in the exporter-toolkit format", &web_config_file },
@@ -69,6 +70,7 @@ int command_daemon(int argc, char **argv)
         .config_file = config_file.last,
         /* Prometheus's exporters take an empty value for none, and deployment templates rely on it. */
         .web_config_file = web_config_file.last && *web_config_file.last ? web_config_file.last : NULL,
+        .watch_config = watch.last != NULL,
         .listen = listen.all,
         .n_listen = listen.n,
         .control_socket = socket.last,

@@ -6,6 +6,7 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
+#include "config_watch.h"
 #include "control.h"
 #include "notifier.h"
 #include "pmustatd/base/log.h"
@@ -30,6 +31,7 @@ struct service {
     struct offer offer;
     struct supervisor *supervisor;
     struct control *control; /* NULL if the default socket could not be made */
+    struct config_watch config_watch;
     struct notifier notifier;
     struct process_meter meter;
     bool listens_by_config, reload_failed, announced, has_been_ready, stopping, hears_news;
@@ -248,6 +250,8 @@ static int start(struct service *service, struct error *err)
     CLEANUP(ports_close) struct ports ports = { 0 };
 
     int r = open_loop(service, err);
+    if (r >= 0 && options->watch_config)
+        r = config_watch_start(&service->config_watch, service->loop, options, err);
     if (r >= 0)
         r = load_files(options, &config, &offer->web, err);
     if (r >= 0)

@@ -1,5 +1,6 @@
 /* service.h: the daemon: its start, its loop, and its reloads. */
 #pragma once
+#include <stdbool.h>
 #include <stddef.h>
 #include <sys/types.h>
 
@@ -10,6 +11,7 @@
 /* The daemon's flags. A string is NULL where its flag was not given. */
 struct service_options {
     const char *config_file, *web_config_file;
+    bool watch_config;
     const char *const *listen; /* replaces the config's `listen` */
     size_t n_listen;
     const char *control_socket;
