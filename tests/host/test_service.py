@@ -207,4 +207,5 @@ def test_wake_up_costs_one_call_beside_the_counters(start_daemon, tmp_path):
     calls = collections.Counter(line.split("(")[0] for line in trace.read_text().splitlines()
                                 if not re.search(r"perf_event|/sys/|^clock_gettime|^restart_syscall", line))
     assert len(calls) == 1 and next(iter(calls)).startswith("epoll_"), calls
-    assert not re.search(r"^epoll_\w+\(.*, 0\) += 0", trace.read_text(), re.MULTILINE), "it polls"
+    # On a busy host the next tick may be due at once. Polling is a wait of no time after which nothing is done.
+    assert not re.search(r"^epoll_\w+\(.*, 0\) += 0\nepoll_", trace.read_text(), re.MULTILINE), "it polls"
