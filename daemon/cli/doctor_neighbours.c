@@ -1,5 +1,6 @@
 #include <ctype.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "doctor_neighbours.h"
 #include "pmustatd/host/kernel_profilers.h"
@@ -94,8 +95,22 @@ static int take_census(const struct doctor *doctor, struct census *census, struc
     return r < 0 ? error_set(err, r, "cannot list the tasks: %s", strerror(-r)) : 0;
 }
 
+/* The kernel lists only the tasks of our own. The host's has a fixed number, PROC_PID_INIT_INO. */
+static bool in_own_pid_namespace(void)
+{
+    struct stat status;
+
+    return stat("/proc/self/ns/pid", &status) == 0 && status.st_ino != 0xEFFFFFFCU;
+}
+
 static void report_room(struct doctor *doctor, const struct config *config, const char *obstacle)
 {
+    if (doctor->yields && in_own_pid_namespace()) {
+        doctor_report(doctor, VERDICT_NOTE, "profilers",
+                      "only jobs in this pid namespace are seen, and given room");
+        doctor_fix("share the host's, with hostPID or --pid=host; or leave them counters with `reserve: 4`");
+        return;
+    }
     if (doctor->yields) {
         doctor_report(doctor, VERDICT_OK, "profilers", "a job that counts its own events is given room");
         return;

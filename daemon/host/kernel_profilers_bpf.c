@@ -84,7 +84,9 @@ static int attach_until(struct profilers *profilers, size_t last)
 
 static int load(struct profilers *profilers)
 {
-    LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "pmustatd_yield");
+    /* Without the path, libbpf looks for a type that this kernel lacks in the modules, which takes
+     * CAP_SYS_ADMIN. */
+    LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "pmustatd_yield", .btf_custom_path = BTF_PATH);
 
     int r = libbpf_num_possible_cpus();
     if (r < 0 || r > CPULIST_MAX)
