@@ -10,6 +10,9 @@ struct gap {
 
 void gap_extend(struct gap *gap, struct gap more);
 
+/* What is known of the FLOP events, in a guest whose hypervisor may filter them. */
+enum arithmetic { ARITHMETIC_IS_UNTRIED, ARITHMETIC_IS_FILTERED, ARITHMETIC_COUNTS };
+
 /* What the rows of one scope share. */
 struct columns {
     const struct scope *scope;
@@ -27,7 +30,8 @@ struct columns {
     struct gap *gaps, closed; /* since they were last taken: by metric, and for a row that had nothing open */
     uint64_t n_rejected;
     bool anchors_have_counted;
-    double *counts, *values; /* room to work in: by counter, and by series */
+    enum arithmetic *arithmetic; /* NULL unless it is a scope of CPUs */
+    double *counts, *values;     /* room to work in: by counter, and by series */
 };
 
 /* Changes no total. The arena owns the arrays. Returns 0 or -ENOMEM. */

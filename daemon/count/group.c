@@ -5,6 +5,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "plausible.h"
 #include "pmustatd/base/log.h"
 #include "pmustatd/base/units.h"
 
@@ -192,25 +193,18 @@ static void reject(struct group *group, struct row *row)
     fall_ill(group, REASON_IMPLAUSIBLE, row);
 }
 
-/* Some hypervisors offer the top-down register and leave it at 0, or fill each field alike. */
 static void check_topdown(const struct group *group, struct row *row)
 {
-    size_t n_fields = 0, n_alike = 0;
-    uint64_t first = 0;
+    uint64_t fields[4];
+    size_t n_fields = 0;
 
-    if (group->members[0].role != EVENT_SLOTS || group->members[0].increase < 1000000)
-        return;
     FOREACH(member, group->members, group->n_members) {
-        if (member->role != EVENT_TOPDOWN_METRIC)
-            continue;
-        if (n_fields++ == 0)
-            first = member->increase;
-        n_alike += member->increase == first;
+        if (member->counter != NO_COUNTER &&
+            counter_is_topdown_level1(&row->scope->counters[member->counter]) && n_fields < ARRAY_LEN(fields))
+            fields[n_fields++] = member->increase;
     }
-    if (n_fields < 4 || n_alike < n_fields)
+    if (n_fields < ARRAY_LEN(fields) || plausible_topdown_fields(row, group->members[0].increase, fields))
         return;
-    log_debug("%s: rejected a reading: each top-down field rose by %" PRIu64 " in %" PRIu64 " slots",
-              row->name, first, group->members[0].increase);
     row->columns->n_rejected++;
     FOREACH(member, group->members, group->n_members) {
         if (member->role == EVENT_TOPDOWN_METRIC && member->counter != NO_COUNTER)

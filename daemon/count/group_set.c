@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "plausible.h"
 #include "pmustatd/base/log.h"
 #include "pmustatd/base/units.h"
 
@@ -119,6 +120,10 @@ static bool anchors_are_alive(const struct group_set *set)
     const struct member *members = set->anchors->members;
     struct columns *columns = set->row->columns;
 
+    if (!plausible_anchors(set->row, (struct stretch){ (double)set->anchors->new_running_ns,
+                                                       (double)members[set->cycles].increase,
+                                                       (double)members[set->instructions].increase }))
+        return false;
     if (members[set->cycles].increase > 0 && members[set->instructions].increase > 0)
         return columns->anchors_have_counted = true;
     return set->anchors->new_running_ns < NS_PER_MSEC ||
@@ -246,6 +251,7 @@ void set_settle(struct group_set *set, uint64_t now_ns)
     }
     for (size_t i = 0; i < row->scope->n_counters; i++)
         row_fault(row, i, set->unopened[i]);
+    plausible_check_interval(row);
     row_settle(row, now_ns);
     set->has_settled = true;
 }

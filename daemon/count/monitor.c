@@ -7,6 +7,7 @@
 #include "pmustatd/base/units.h"
 #include "report.h"
 #include "schedule.h"
+#include "second_opinion.h"
 #include "upkeep.h"
 #include "yield.h"
 
@@ -40,6 +41,7 @@ struct monitor {
     struct schedule schedule;
     struct upkeep upkeep;
     struct yield yield;
+    struct second_opinion opinion;
     uint64_t n_rejected; /* under earlier countings */
 
     struct config *config;
@@ -105,6 +107,8 @@ static void run_upkeep(struct monitor *monitor)
 
     if (progress == PROGRESS_DONE)
         yield_note_upkeep_done(&monitor->yield);
+    if (progress == PROGRESS_DONE && !monitor->paused)
+        second_opinion_on_arithmetic(&monitor->opinion, monitor->counting);
     monitor->upkeep_due_ns = progress == PROGRESS_DONE ? UINT64_MAX : kernel_now_ns() + UPKEEP_BREAK_NS;
     if (monitor->upkeep.has_changed)
         schedule_hurry(&monitor->schedule, monitor->counting);
@@ -156,7 +160,8 @@ static int change(struct monitor *monitor, const struct config *config, const st
     if (r < 0)
         return r;
     if (report_new(counting, &monitor->totals, &report) < 0 ||
-        planner_prepare(monitor->planner, counting) < 0)
+        planner_prepare(monitor->planner, counting) < 0 ||
+        second_opinion_prepare(&monitor->opinion, counting) < 0)
         return error_oom(err);
     if ((r = counting_check_fds(counting, err)) < 0) {
         /* Keeping the old config is of no use if it fares no better. */
@@ -203,6 +208,7 @@ int monitor_new(struct config *config, struct monitor **ret, struct error *err)
     }
     monitor->schedule =
         (struct schedule){ kernel_random_seed(), UINT64_MAX, UINT64_MAX, .sweep_due_ns = UINT64_MAX };
+    second_opinion_init(&monitor->opinion);
     monitor->slept_ns = kernel_slept_ns();
     monitor->looked_ns = monitor->looked_closely_ns = kernel_now_ns();
     monitor->look_due_ns = monitor->looked_ns + MAX_LOOK_INTERVAL_NS;
@@ -216,6 +222,7 @@ void monitor_free(struct monitor *monitor)
 {
     if (!monitor)
         return;
+    second_opinion_release(&monitor->opinion);
     yield_release(&monitor->yield);
     planner_free(monitor->planner);
     cgroups_free(monitor->cgroups);
@@ -349,6 +356,7 @@ void monitor_tick(struct monitor *monitor)
     const uint64_t now_ns = kernel_now_ns();
     const bool was_ready = monitor_ready(monitor);
     schedule_tick(&monitor->schedule, monitor->counting, cgroups_of(monitor), now_ns);
+    second_opinion_on_idleness(&monitor->opinion, monitor->counting, now_ns);
     if (now_ns >= monitor->look_due_ns || may_look(monitor, now_ns))
         look(monitor, now_ns);
     else if (now_ns >= monitor->upkeep_due_ns)

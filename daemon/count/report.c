@@ -115,7 +115,8 @@ int report_new(struct counting *counting, struct totals *totals, struct report *
     if (!report)
         return -ENOMEM;
     report->counting = counting;
-    if (allocate(report) < 0 || describe_cpu(report) < 0 ||
+    report->energy_labels = ARENA_NEW(&report->arena, struct labels, binding->sockets->n_counters);
+    if (!report->energy_labels || allocate(report) < 0 || describe_cpu(report) < 0 ||
         availability_init(&report->availability, binding, totals, &report->arena) < 0)
         return -ENOMEM;
     for (size_t i = 0; i < binding->n_scopes; i++) {
@@ -159,6 +160,18 @@ static bool place_measures(const struct place *place, size_t metric)
     return true;
 }
 
+/* A metric that is measured can lack a series: see reason_from_counters(). */
+static bool place_counts(const struct place *place, const struct counter_set *counters)
+{
+    FOREACH(row, place->scope->type ? NULL : place->rows, place->n_rows) {
+        FOREACH(counter, counters->items, counters->n) {
+            if ((*row)->reasons[*counter] != REASON_OK)
+                return false;
+        }
+    }
+    return true;
+}
+
 /* A group that others keep off the counters has a coverage too: 0. */
 static bool has_coverage(const struct row *row, const struct named_group *group)
 {
@@ -175,7 +188,7 @@ static void add_metric(struct report *report, const struct place *place, size_t 
     const struct labels *labels = &report->metric_labels[metric->index];
 
     FOREACH(series, metric->series, metric->n_series) {
-        if (series->family->type == METRIC_COUNTER)
+        if (series->family->type == METRIC_COUNTER && place_counts(place, &series->counters))
             samples_add(&report->samples, series->family, &place->labels, &series->labels,
                         place_total(place, series));
     }
@@ -272,6 +285,33 @@ static void add_states(struct report *report)
     report->snapshot.n_metrics = n_metrics;
 }
 
+static bool is_named_event(const struct report *report, const char *name)
+{
+    FOREACH(state, report->availability.states, report->availability.n_states) {
+        if (state->origin == FROM_EVENT && strcmp(state->name, name) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* `power` is still available then, so the event has to give the reason. */
+static void add_dead_energy(struct report *report, size_t index)
+{
+    const struct counting *counting = report->counting;
+    const struct counter *counter = &counting->binding->sockets->counters[index];
+    bool is_dead = false;
+
+    for (size_t i = counting->selection.n_cpus; i < counting->n_sets && counter_must_move(counter); i++) {
+        const struct row *row = counting->sets[i].row;
+
+        is_dead |= row->scope == counting->binding->sockets && row->reasons[index] == REASON_IMPLAUSIBLE;
+    }
+    if (!is_dead || is_named_event(report, counter->name))
+        return;
+    report->energy_labels[index] = one_label("event", counter->name);
+    add_status(report, &event_available_family, &report->energy_labels[index], REASON_IMPLAUSIBLE);
+}
+
 int report_make(struct report *report, const struct cgroups *cgroups, uint64_t n_rejected)
 {
     struct counting *counting = report->counting;
@@ -289,6 +329,8 @@ int report_make(struct report *report, const struct cgroups *cgroups, uint64_t n
 
     availability_update(&report->availability, counting, cgroups);
     add_states(report);
+    for (size_t i = 0; i < binding->sockets->n_counters; i++)
+        add_dead_energy(report, i);
     for (size_t i = 0; i < binding->n_scopes; i++)
         add_scope(report, i, &next_group);
     for (size_t i = 0; i < binding->n_omissions; i++)

@@ -15,6 +15,7 @@ struct report {
     struct labels *metric_labels, *status_labels;     /* by the metrics' index */
     struct labels **group_labels, **core_type_labels; /* by scope, then by group or by metric */
     struct labels *omission_labels;
+    struct labels *energy_labels; /* by the sockets' counter */
     struct metric_status *metrics;
     struct group_status *groups;
 };

@@ -4,9 +4,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "plausible.h"
-#include "pmustatd/base/log.h"
-
 /* A difference of counts can stay below 0 for good. Such a debt must not hide what happens much later. */
 #define DEBT_LIFE_NS 1e10
 /* How far apart the groups of one CPU are read, at worst. */
@@ -45,13 +42,27 @@ struct row *row_new(struct columns *columns, struct totals_row *totals, uint64_t
     return row;
 }
 
+/* The preset `power` goes on without a domain that does not move, as it does without one that the CPU lacks.
+ */
 static enum reason reason_from_counters(const struct row *row, const struct metric *metric)
 {
     enum reason reason = metric->reason;
+    size_t n_dead = 0;
 
-    FOREACH(counter, metric->counters.items, metric->counters.n)
-        reason = reason_worst(reason, row->reasons[*counter]);
-    return reason;
+    FOREACH(counter, metric->counters.items, metric->counters.n) {
+        if (row->reasons[*counter] == REASON_IMPLAUSIBLE && metric->origin == FROM_PRESET &&
+            counter_must_move(&row->scope->counters[*counter]))
+            n_dead++;
+        else
+            reason = reason_worst(reason, row->reasons[*counter]);
+    }
+    return n_dead > 0 && n_dead == metric->counters.n ? REASON_IMPLAUSIBLE : reason;
+}
+
+static void judge_metrics(struct row *row)
+{
+    for (size_t i = 0; i < row->scope->n_metrics; i++)
+        row->metric_reasons[i] = reason_from_counters(row, &row->scope->metrics[i]);
 }
 
 void row_inherit(struct row *row, const struct row *old)
@@ -64,6 +75,7 @@ void row_inherit(struct row *row, const struct row *old)
     if ((row->withheld = old->withheld) != REASON_OK)
         return;
     row->interval_ns = old->interval_ns;
+    row->trust = old->trust;
     row->is_starting = old->is_starting;
     window_inherit(&row->window, &old->window, old_counters);
     for (size_t i = 0; i < row->scope->n_counters; i++) {
@@ -76,20 +88,7 @@ void row_inherit(struct row *row, const struct row *old)
         row->reasons[i] = old->reasons[old_counters[i]];
         row->debts[i] = old->debts[old_counters[i]];
     }
-    for (size_t i = 0; i < row->scope->n_metrics; i++) {
-        const struct metric *metric = &row->scope->metrics[i];
-        const struct metric *before =
-            metric->origin == FROM_PRESET ? scope_find_metric(old->scope, FROM_PRESET, metric->name) : NULL;
-        const bool was_implausible =
-            before && old->metric_reasons[before - old->scope->metrics] == REASON_IMPLAUSIBLE;
-
-        row->metric_reasons[i] =
-            reason_worst(reason_from_counters(row, metric), was_implausible ? REASON_IMPLAUSIBLE : REASON_OK);
-        /* As at the end of an interval that emptied the window. */
-        if (row->metric_reasons[i] == REASON_OK && row->window.n_buckets == 0)
-            row->metric_reasons[i] = REASON_STARTING;
-        row->is_starting |= row->metric_reasons[i] == REASON_STARTING;
-    }
+    judge_metrics(row);
 }
 
 bool row_has_counters(const struct row *row, const struct counter_set *counters)
@@ -136,6 +135,7 @@ void row_withhold(struct row *row, enum reason reason, uint64_t now_ns)
     assert(reason != REASON_OK);
     lose_interval(row, now_ns);
     row->withheld = reason;
+    row->trust = (struct trust){ .warned_ns = row->trust.warned_ns };
     row->is_starting = true;
     window_clear(&row->window);
     for (size_t i = 0; i < scope->n_counters; i++) {
@@ -168,21 +168,6 @@ static void judge_sums(struct row *row)
             if ((*part)->scope == counter->from)
                 pass_fault_on(*part, row, i, (*part)->reasons[counter->from_counter]);
         }
-    }
-}
-
-static void judge_metrics(struct row *row, const double *counts)
-{
-    for (size_t i = 0; i < row->scope->n_metrics; i++) {
-        const struct metric *metric = &row->scope->metrics[i];
-        const enum reason reason = reason_from_counters(row, metric);
-        const char *problem = reason == REASON_OK ? implausibility_of(row->scope, metric, counts) : NULL;
-
-        row->metric_reasons[i] = problem ? REASON_IMPLAUSIBLE : reason;
-        if (!problem)
-            continue;
-        row->columns->n_rejected++;
-        log_debug("%s: rejected %.0f ms of %s: %s", row->name, row->interval_ns / 1e6, metric->name, problem);
     }
 }
 
@@ -305,7 +290,7 @@ void row_settle(struct row *row, uint64_t now_ns)
     take_counts(row, counts);
     if (row->window.length_ns > 0)
         window_add(&row->window, row->interval_ns, row->amounts, row->reasons);
-    judge_metrics(row, counts);
+    judge_metrics(row);
     repay_debts(row, counts);
     row->is_starting = false;
     for (size_t i = 0; i < scope->n_metrics; i++) {

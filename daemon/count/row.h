@@ -5,6 +5,18 @@
 #include "pmustatd/plan/plan.h"
 #include "window.h"
 
+/* What it takes to tell whether a row's counts can be true. */
+struct trust {
+    double age_ns;      /* for how long it has counted */
+    uint64_t warned_ns; /* when the log last said that they cannot; or 0 */
+    double allowance;   /* the instructions that it may retire at once, and still be quiet */
+    bool is_quiet;      /* the anchors' last readings would suit only an idle CPU */
+    bool is_busy;       /* and yet the scheduler says that it was not */
+    bool has_busy_mark;
+    bool had_too_many_parts; /* top-down, in the last interval */
+    double busy_mark;        /* its busy time by the scheduler, in seconds */
+};
+
 struct row {
     struct columns *columns;
     const struct scope *scope;
@@ -32,6 +44,7 @@ struct row {
     enum reason *metric_reasons; /* by metric, as of the last interval */
     bool is_starting;            /* one of those is `starting` */
     struct window window;
+    struct trust trust;
 };
 
 /* It starts withheld, as `starting`. With a `window_ns` of 0 it has no window. The caller frees it with

@@ -1,4 +1,6 @@
-#include "kernel_cpu.h"
+#include "pmustatd/host/kernel_cpu.h"
+
+#include <sched.h>
 
 #if defined(__x86_64__)
 #include <cpuid.h>
@@ -16,7 +18,7 @@ static struct cpuid_leaf cpuid(unsigned number)
     return leaf;
 }
 
-static bool is_guest(void)
+bool kernel_cpu_is_guest(void)
 {
     return cpuid(1).ecx >> 31;
 }
@@ -28,10 +30,15 @@ bool kernel_cpu_is_denied_slots(void)
     /* EDX has the length of the first run of fixed counters, and from version 5 ECX has a bit for each. */
     const bool has_slots = (pmu.edx & 0x1f) > SLOTS_COUNTER || (pmu.ecx >> SLOTS_COUNTER & 1);
 
-    return is_guest() && !has_slots;
+    return kernel_cpu_is_guest() && !has_slots;
 }
 
 #else
+
+bool kernel_cpu_is_guest(void)
+{
+    return false;
+}
 
 bool kernel_cpu_is_denied_slots(void)
 {
@@ -39,3 +46,23 @@ bool kernel_cpu_is_denied_slots(void)
 }
 
 #endif
+
+int kernel_cpu_current(void)
+{
+    return sched_getcpu();
+}
+
+void kernel_cpu_do_arithmetic(void)
+{
+    volatile double __attribute__((vector_size(16))) doubles = { 1, 1 };
+    volatile float __attribute__((vector_size(16))) singles = { 1, 1, 1, 1 };
+    volatile double one_double = 1;
+    volatile float one_single = 1;
+
+    for (int i = 0; i < 1000; i++) {
+        doubles = doubles * doubles;
+        singles = singles * singles;
+        one_double = one_double * one_double;
+        one_single = one_single * one_single;
+    }
+}

@@ -6,9 +6,9 @@
 #include <string.h>
 
 #include "identity.h"
-#include "kernel_cpu.h"
 #include "pmustatd/base/hash.h"
 #include "pmustatd/host/kernel.h"
+#include "pmustatd/host/kernel_cpu.h"
 #include "pmustatd/host/topology.h"
 
 #define PMU_DIRECTORY "/sys/bus/event_source/devices"

@@ -33,6 +33,21 @@ struct metric *scope_find_metric(const struct scope *scope, enum metric_origin o
     return NULL;
 }
 
+bool counter_is_topdown_level1(const struct counter *counter)
+{
+    enum { FIRST_OF_LEVEL2 = 0x8400 };
+
+    return counter->event.role == EVENT_TOPDOWN_METRIC && counter->event.attr.config[0] < FIRST_OF_LEVEL2;
+}
+
+bool counter_must_move(const struct counter *counter)
+{
+    enum { RAPL_GPU = 4 }; /* which can be off for good */
+
+    return !counter->from && strcmp(counter->event.pmu->name, "power") == 0 &&
+           counter->event.attr.config[0] != RAPL_GPU;
+}
+
 bool counter_is_core(const struct counter *counter)
 {
     return !counter->from && counter->event.pmu && counter->event.pmu->kind == PMU_CORE;

@@ -131,7 +131,7 @@ def test_frequency_and_busy_time(lab, span, places):
 def test_energy(lab, span):
     for truth in lab.truth["sockets"]:
         watts = span.rates_by("pmu_energy_joules_total", "domain", socket=truth["socket"])
-        assert {domain: watts[domain] for domain in truth["watts"]} == pytest.approx(truth["watts"], rel=0.01)
+        assert watts == pytest.approx(truth["watts"], rel=0.01)
 
 
 def test_memory_traffic(lab, span):

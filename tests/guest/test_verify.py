@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-from harness import ROOT, Lab, run
+from harness import Lab
+from harness.lab import as_program_library
 
 LAB = Lab("spr", cpus=2)
 LOOPS = {"topdown-tight": "retiring", "topdown-chase": "backend_bound", "topdown-branches": "bad_speculation"}
@@ -12,9 +13,7 @@ PROGRAMS = {1: "topdown-tight", 2: "topdown-chase", 4: "topdown-branches"}  # an
 
 
 @pytest.fixture(scope="module")
-def seen(tmp_path_factory):
-    library = tmp_path_factory.mktemp("verify") / "as_program.so"
-    run("cc", "-shared", "-fPIC", "-o", library, ROOT / "tests/guest/programs/as_program.c")
+def seen():
     return LAB.run(f"""
         hostname secret-name
         verify() {{ PROGRAM=$program LD_PRELOAD=./as_program.so $PMUSTATD verify --on-cpus 1 --seconds 0.06 "$@"; }}
@@ -22,7 +21,7 @@ def seen(tmp_path_factory):
             record json-$program verify --json 'topdown-*'
         done
         record table verify topdown-branches
-    """, {"as_program.so": library})
+    """, {"as_program.so": as_program_library()})
 
 
 @pytest.mark.parametrize("program", PROGRAMS)

@@ -17,6 +17,14 @@ LOAD = "/run/pmulab/load"  # in the guest, where a scenario has it as $LOAD
 MACHINES = sorted(path.stem for path in (ROOT / "tests/lab/machines").glob("*.ini"))
 
 
+@functools.cache
+def as_program_library():
+    """For LD_PRELOAD in a guest: the process then counts at the rates of program $PROGRAM."""
+    with tempfile.TemporaryDirectory() as name:
+        run("cc", "-shared", "-fPIC", "-o", f"{name}/library", ROOT / "tests/guest/programs/as_program.c")
+        return Path(name, "library").read_bytes()
+
+
 @dataclass(frozen=True)
 class Lab:
     """A machine to boot. The fields are the options of `pmulab run`."""

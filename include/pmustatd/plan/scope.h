@@ -109,6 +109,10 @@ struct metric *scope_find_metric(const struct scope *scope, enum metric_origin o
 
 /* Whether it needs one of the core's few counters, and so may have to take turns. */
 bool counter_is_core(const struct counter *counter);
+/* Whether it is one of the four fields of Intel's top-down register that make up the slots. */
+bool counter_is_topdown_level1(const struct counter *counter);
+/* Whether it is the energy of something that always draws some. */
+bool counter_must_move(const struct counter *counter);
 /* Returns 0 or -ENOMEM. */
 int counter_set_add(struct arena *arena, struct counter_set *set, size_t counter);
 
