@@ -60,3 +60,9 @@ def _run_on_node(lab, scheduler, programs, script, files, **variables):
 def run_on_slurm(lab, script, files=None, slurm_conf=""):
     """Lab.run() on a cluster of one node. The script also has the functions of node/systemd.sh and node/slurm.sh."""
     return _run_on_node(lab, "slurm", debian_programs("slurm"), script, files, SLURM_CONF=slurm_conf)
+
+
+def run_on_kubelet(lab, driver, script, files):
+    """Likewise with node/kubelet.sh. The cgroup driver is "systemd" or "cgroupfs"."""
+    return _run_on_node(lab, "kubelet", debian_programs("containerd"), script, files, DRIVER=driver,
+                        KUBELET=kubernetes_programs() / "kubelet")

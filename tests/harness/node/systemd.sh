@@ -16,13 +16,13 @@ start_service() {
     wait_until get /-/ready
 }
 
-finish_on_node() {
-    node_status=$?
+finish_on_node() { # STATUS
+    node_status=$1
     set +e
     journalctl --no-pager --output cat --unit pmustatd >>/run/daemon.log
-    [ $node_status = 0 ] || journalctl --no-pager --output cat --lines 25 | cut -c-400
-    (exit $node_status)
+    [ "$node_status" = 0 ] || journalctl --no-pager --output cat --lines 25 | cut -c-400
+    (exit "$node_status")
     finish
 }
 
-trap finish_on_node EXIT
+trap 'finish_on_node $?' EXIT

@@ -1,0 +1,1 @@
+../../../prometheus/pmustatd.rules.yml
