@@ -10,7 +10,7 @@ cpus: auto
 # One set of series for each cpu, core, numa, socket or host.
 aggregate: cpu
 
-# The mean time for which a rotating group holds the counters.
+# The mean time for which a rotating group holds the counters. Groups in doubt get more, and steady ones less.
 slice: 100ms
 
 # The time that the gauges cover.

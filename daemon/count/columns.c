@@ -57,10 +57,11 @@ int columns_init(struct columns *columns, const struct scope *scope, enum aggreg
         .gaps = ARENA_NEW(arena, struct gap, scope->n_metrics),
         .anchors_have_counted = old && old->anchors_have_counted,
         .counts = ARENA_NEW(arena, double, scope->n_counters),
+        .importances = ARENA_NEW(arena, double, scope->n_counters),
         .values = ARENA_NEW(arena, double, scope->n_series),
     };
     if (!columns->table || !columns->of_series || !columns->coverage_table || !columns->of_group ||
-        !columns->gaps || !columns->counts || !columns->values)
+        !columns->gaps || !columns->counts || !columns->importances || !columns->values)
         return -ENOMEM;
     if (old && (!(columns->old_counters = map_counters(scope, old->scope, arena)) ||
                 !(columns->new_counters = map_counters(old->scope, scope, arena))))

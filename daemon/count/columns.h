@@ -30,8 +30,8 @@ struct columns {
     struct gap *gaps, closed; /* since they were last taken: by metric, and for a row that had nothing open */
     uint64_t n_rejected;
     bool anchors_have_counted;
-    enum arithmetic *arithmetic; /* NULL unless it is a scope of CPUs */
-    double *counts, *values;     /* room to work in: by counter, and by series */
+    enum arithmetic *arithmetic;           /* NULL unless it is a scope of CPUs */
+    double *counts, *importances, *values; /* room to work in: by counter, likewise, and by series */
 };
 
 /* Changes no total. The arena owns the arrays. Returns 0 or -ENOMEM. */

@@ -83,6 +83,9 @@ static int make_sets(struct counting *counting, uint64_t since_ns)
 {
     const struct selection *selection = &counting->selection;
     uint64_t n_fds = SPARE_FDS; /* scrapes have to be answered however many CPUs there are */
+    const uint64_t n_spare_fds = counting->fd_limit > selection->n_fds + SPARE_FDS
+                                     ? counting->fd_limit - selection->n_fds - SPARE_FDS
+                                     : 0;
 
     if (!(counting->sets = ARENA_NEW(&counting->arena, struct group_set, selection->n_sources)))
         return -ENOMEM;
@@ -93,6 +96,10 @@ static int make_sets(struct counting *counting, uint64_t since_ns)
 
         n_fds += source->cpu >= 0 ? source->scope->n_counters : source->n_openings;
         set->has_fds = n_fds <= counting->fd_limit;
+        set->n_spare_fds = n_spare_fds / selection->n_sources;
+        set->has_cgroups = counting->binding->cgroups;
+        if (source->scope->type && source->scope->type->pmu)
+            set->kernel_turn_ns = source->scope->type->pmu->mux_interval_ns;
         if (source->cpu >= 0 && counting->binding->cgroups)
             set->row->wholes[set->row->n_wholes++] =
                 counting->for_cgroups[source->scope - counting->binding->scopes];

@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <string.h>
 
+#include "hand_over.h"
 #include "pmustatd/base/log.h"
 #include "rotation.h"
 
@@ -67,21 +68,28 @@ static void want_core_group(struct difference *difference, enum group_kind kind,
                             unsigned weight)
 {
     const struct source *source = difference->set->source;
-    const struct batch ordered = batch_in_order(batch, source->scope);
-    struct group *group = find_group(difference->set, kind, batch_id(batch, source->scope));
+    const struct plan *plan = difference->set->row->plan;
+    const bool has_copies =
+        kind == GROUP_TURN && difference->kernel_rotates && hand_over_has_room(difference->set);
+    struct batch all = has_copies ? plan->always : (struct batch){ 0 };
+    const uint64_t id = 2 * batch_id(&all, source->scope) + batch_id(batch, source->scope);
+    struct group *group = find_group(difference->set, kind, id);
 
     if (group) {
         group_set_weight(group, POLICY_CONFIG, weight, REASON_OK);
         keep(difference, group);
         return;
     }
-    group = batch->n > 0 ? group_new(kind, 0, source->cpu, batch->n) : NULL;
+    (void)batch_append(&all, batch);
+    const struct batch ordered = batch_in_order(&all, source->scope);
+    group = all.n > 0 ? group_new(kind, 0, source->cpu, all.n) : NULL;
     int leader_error = group ? 0 : -ENOMEM;
     FOREACH(counter, ordered.items, ordered.n) {
         const enum event_role role = source->scope->counters[*counter].event.role;
+        const bool is_copy = has_copies && plan->of[*counter].turn == TURN_ALWAYS;
         const int r = !group || (leader_error && role == EVENT_TOPDOWN_METRIC)
                           ? leader_error
-                          : group_add(group, source->scope, *counter);
+                          : group_add(group, source->scope, *counter, is_copy);
 
         if (r < 0)
             refuse(difference, *counter, r);
@@ -177,11 +185,11 @@ static void open_range(struct difference *difference, struct opening_range range
         if (!is_openable(difference, opening))
             continue;
         const bool may_join = group && group->n_members < max_size && group->cpu == opening->cpu;
-        int r = may_join ? group_add(group, scope, opening->counter) : -EINVAL;
+        int r = may_join ? group_add(group, scope, opening->counter, false) : -EINVAL;
         if (r < 0 && reason_from_open_error(r) == REASON_UNSUPPORTED_EVENT) {
             struct group *fresh = group_new(range.kind, range.type, opening->cpu, max_size);
 
-            r = fresh ? group_add(fresh, scope, opening->counter) : -ENOMEM;
+            r = fresh ? group_add(fresh, scope, opening->counter, false) : -ENOMEM;
             add(difference, r == 0 ? group : fresh);
             group = r == 0 ? fresh : group;
         }
@@ -227,7 +235,7 @@ static void want_other_groups(struct difference *difference)
     }
 }
 
-int difference_open(struct group_set *set, struct difference *ret)
+int difference_open(struct group_set *set, bool kernel_rotates, struct difference *ret)
 {
     const struct scope *scope = set->source->scope;
     const struct plan *plan = set->row->plan;
@@ -238,11 +246,15 @@ int difference_open(struct group_set *set, struct difference *ret)
     assert(!set->dead && !set->is_aside);
     if (!unopened)
         return -ENOMEM;
-    *ret = (struct difference){ set, TAKE_PTR(groups), .unopened = unopened };
+    *ret =
+        (struct difference){ set, TAKE_PTR(groups), .unopened = unopened, .kernel_rotates = kernel_rotates };
     for (size_t i = 0; i < scope->n_counters; i++) {
         if (counter_is_core(&scope->counters[i]))
             unopened[i] = plan ? plan->of[i].reason : set->unopened[i];
     }
+    /* Without a plan the turns stay, with their copies or without. */
+    if (!plan && set->n_turns > 0)
+        ret->kernel_rotates = set->kernel_rotates;
     FOREACH_GROUP(group, set)
     group->stays = false;
     want_core_groups(ret, GROUP_ALWAYS);
@@ -298,9 +310,10 @@ static void hand_on(const struct group *from, struct group *to)
 {
     for (size_t i = 0; i < to->n_members; i++) {
         for (size_t j = 0; j < from->n_members; j++) {
-            if (from->members[j].counter != to->members[i].counter)
+            if (from->members[j].counter != to->members[i].counter || from->members[j].is_copy)
                 continue;
             to->estimators[i] = from->estimators[j];
+            to->members[i].importance = from->members[j].importance;
             to->members[i].n_samples = from->members[j].n_samples;
         }
     }
@@ -318,12 +331,14 @@ static void hand_on_estimators(const struct difference *difference)
                 hand_on(old, *at);
         }
         group_check_start(*at, (*at)->kind == GROUP_TURN);
+        group_judge_doubt(*at);
     }
 }
 
-static void replace_groups(struct difference *difference, bool kernel_rotates)
+static void replace_groups(struct difference *difference)
 {
     struct group_set *set = difference->set;
+    const bool kernel_rotates = difference->kernel_rotates;
     const bool changes_core = changes(difference, GROUP_ALWAYS) || changes(difference, GROUP_TURN);
     const uint64_t now_ns = kernel_now_ns();
     const bool was_closed = set->row->withheld != REASON_OK;
@@ -333,7 +348,7 @@ static void replace_groups(struct difference *difference, bool kernel_rotates)
         set->visited_ns = set->swept_ns = now_ns;
     }
     if (set->n_turns > 0 && (changes_core || kernel_rotates != set->kernel_rotates)) {
-        rotation_visit(set, 0, now_ns);
+        rotation_visit(set, 0);
         rotation_stop(set);
     }
     FOREACH(at, difference->groups, difference->n_groups) {
@@ -344,7 +359,7 @@ static void replace_groups(struct difference *difference, bool kernel_rotates)
         relieve(difference, kind);
     /* An interval ends here, so that no event is measured for only a part of one. */
     if (!was_closed) {
-        rotation_visit(set, VISIT_SWEEP, kernel_now_ns());
+        rotation_visit(set, VISIT_SWEEP);
         set_settle(set, set->visited_ns);
     }
     hand_on_estimators(difference);
@@ -367,12 +382,12 @@ static void replace_groups(struct difference *difference, bool kernel_rotates)
               difference->n_kept, difference->n_opened, n_old - difference->n_kept, set->n_turns);
 }
 
-void difference_apply(struct difference *difference, bool kernel_rotates)
+void difference_apply(struct difference *difference)
 {
     struct group_set *set = difference->set;
 
-    if (!difference_is_empty(difference) || kernel_rotates != set->kernel_rotates)
-        replace_groups(difference, kernel_rotates);
+    if (!difference_is_empty(difference) || difference->kernel_rotates != set->kernel_rotates)
+        replace_groups(difference);
     memcpy(set->unopened, difference->unopened, set->source->scope->n_counters * sizeof(*set->unopened));
     set->error = difference->error;
     set->outdated = false;

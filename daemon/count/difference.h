@@ -10,12 +10,13 @@ struct difference {
     size_t n_opened, n_kept; /* groups */
     enum reason *unopened;   /* by counter */
     int error;
+    bool kernel_rotates;
 };
 
 /* Opens the new groups, disabled, while the old ones count on. Without a plan in the set's row, the core
  * groups stay as they are. Returns 0 or -ENOMEM; an event that does not open just gets a reason. */
-int difference_open(struct group_set *set, struct difference *ret);
+int difference_open(struct group_set *set, bool kernel_rotates, struct difference *ret);
 bool difference_is_empty(const struct difference *difference);
 /* Puts them in place of the old ones, which hand over what their estimators have learnt, and releases
  * `difference`. */
-void difference_apply(struct difference *difference, bool kernel_rotates);
+void difference_apply(struct difference *difference);

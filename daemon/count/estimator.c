@@ -26,12 +26,19 @@
 #define RIDGE 1e-4
 /* Keeps the rates of a halted CPU finite. */
 #define MIN_CYCLES_PER_NS 1e-6
-#define BUSY_CYCLES_PER_NS 0.05
-#define NOTABLE_PER_CYCLE 1e-3
+#define BUSY_CYCLES_PER_NS 0.25
 #define TRACE 0.02 /* of the peak */
 /* The first few samples stand for at most this many times their own cycles. */
 #define MAX_REACH 50
 #define FEW_SAMPLES 10
+/* An event that read 0 only while the CPU did this much less may come so often in each cycle of work. */
+#define UNLIKE 5
+#define UNKNOWN_RATE 0.05
+#define BRIEF 0.25 /* of a sample */
+#define BRIEF_MEMORY 12
+#define LARGE_STEP 0.6 /* of the mean */
+#define USUAL_WINDOW_NS 1e10
+#define USUAL_KERNEL_TURN_NS 4e6
 
 static double square(double x)
 {
@@ -53,6 +60,11 @@ void stretch_add(struct stretch *sum, struct stretch more)
 struct stretch stretch_times(struct stretch stretch, double factor)
 {
     return (struct stretch){ factor * stretch.ns, factor * stretch.cycles, factor * stretch.instructions };
+}
+
+double stretch_work_ns(struct stretch stretch)
+{
+    return fmin(stretch.ns, stretch.cycles / BUSY_CYCLES_PER_NS);
 }
 
 static double on_plane(const struct estimator *e, struct stretch stretch)
@@ -98,7 +110,7 @@ static void add_to_sums(struct estimator *e, struct observation sample)
     e->peak = fmax(PEAK_KEPT * e->peak, y);
     /* Left to decay for hours, the sums would become denormal, and slow. */
     if (e->y < 1e-9)
-        e->y = e->yu = e->yv = e->yy = e->peak = e->step = 0;
+        e->y = e->yu = e->yv = e->yy = e->peak = e->step = e->brief_step = 0;
 }
 
 static double variance_of_u(const struct estimator *e)
@@ -149,8 +161,9 @@ static struct estimate predict(const struct estimator *e, struct stretch gap, st
 
     /* An IPC that no sample came near is a phase of which nothing is known. */
     const double novelty = square(gap.instructions / cycles - e->mean_u) * RIDGE / variance_of_u(e);
-    const double variance =
-        likeness * rate_variance + (1 - likeness) * e->scatter + fmin(1, novelty) * square(e->mean);
+    const bool is_unknown = e->mean == 0 && cycles / gap.ns > UNLIKE * e->cycles / e->v;
+    const double variance = likeness * rate_variance + (1 - likeness) * e->scatter +
+                            fmin(1, novelty) * square(e->mean) + (is_unknown ? square(UNKNOWN_RATE) : 0);
     return (struct estimate){ fmin(fmax(count, 0), 2 * fmax(e->peak, e->mean) * cycles),
                               variance * square(cycles) };
 }
@@ -161,20 +174,51 @@ static struct estimate between_samples(const struct estimator *e, struct stretch
 
     stretch_add(&both.seen, e->previous.seen);
     /* Noise gives the squared step as the variance, and a lone change at an unknown moment 1/12 of it. */
-    return predict(e, gap, both, (0.8 - 0.65 * persistence(e)) * (0.75 * latest_step(e) + 0.25 * e->step));
+    const double variance = (1.3 - 1.05 * persistence(e)) * (0.6 * latest_step(e) + 0.4 * e->step);
+    /* Long samples even out phases that a short gap can fall into whole. */
+    return predict(e, gap, both,
+                   gap.ns < BRIEF * both.seen.ns / 2 ? fmax(variance, e->brief_step) : variance);
 }
 
-/* The kernel's turns are short, so a sample is the mean of many. Where nothing lasts from one sample to the
- * next, much of the restlessness is hidden inside each. */
+static void learn_from_brief_sample(struct estimator *e)
+{
+    const double ns = e->latest.seen.ns;
+
+    if (ns > BRIEF * e->previous.seen.ns || ns > 3 * e->gap.ns)
+        return;
+    e->n_brief = fmin(e->n_brief + 1, BRIEF_MEMORY);
+    e->brief_step += (latest_step(e) - e->brief_step) / e->n_brief;
+}
+
+/* The kernel's turns are short, so a sample is the mean of many, and only a change of phase within a turn
+ * adds to the error. Where nothing lasts from one sample to the next, many such changes hide inside each. A
+ * step that is large beside the mean has not been evened out, so it stands for few. */
 static struct estimate within_sample(const struct estimator *e, struct stretch missed)
 {
-    enum { KERNEL_TURN_NS = 4000000 };
-
     if (missed.ns <= 0)
         return (struct estimate){ 0 };
-    const double hidden = 1 + 3 * square(square(1 - persistence(e)));
+    const double turn_ns = e->kernel_turn_ns > 0 ? e->kernel_turn_ns : USUAL_KERNEL_TURN_NS;
+    const double hidden = 1.3 + 4.7 * square(square(1 - persistence(e)));
+    const double step = latest_step(e), large = square(LARGE_STEP * e->mean);
+
     return predict(e, missed, e->latest,
-                   hidden * latest_step(e) * fmin(1, KERNEL_TURN_NS / (e->latest.seen.ns + missed.ns)));
+                   (step > 0 ? hidden * step * large / (step + large) : 0) *
+                       fmin(1, turn_ns / (e->latest.seen.ns + missed.ns)));
+}
+
+/* Where the kernel's rotation is in step with a job, each turn keeps meeting one phase of it. That error does
+ * not even out, so each sample stands for a usual window's worth of it. */
+static double variance_from_lock(struct estimator *e, struct stretch missed)
+{
+    const struct stretch seen = e->latest.seen;
+
+    if (missed.ns <= 0)
+        return 0;
+    e->skew +=
+        (missed.instructions / cycles_of(missed) - seen.instructions / cycles_of(seen) - e->skew) / e->n;
+
+    const double novelty = fmin(1, square(e->skew) * RIDGE / variance_of_u(e));
+    return novelty * square(e->mean * cycles_of(missed)) * fmax(1, USUAL_WINDOW_NS / (seen.ns + missed.ns));
 }
 
 static bool is_beyond_reach(const struct estimator *e, struct stretch gap)
@@ -191,6 +235,7 @@ struct estimate estimator_observe(struct estimator *estimator, struct observatio
     add_to_sums(estimator, sample);
     fit_plane(estimator);
     estimator->step += (latest_step(estimator) - estimator->step) / estimator->n;
+    learn_from_brief_sample(estimator);
 
     struct stretch unknown = estimator->gap;
     stretch_add(&unknown, missed);
@@ -201,7 +246,9 @@ struct estimate estimator_observe(struct estimator *estimator, struct observatio
     const struct estimate before = between_samples(estimator, estimator->gap),
                           within = within_sample(estimator, missed);
     const struct estimate result = { sample.count + before.count + within.count - estimator->advanced.count,
-                                     before.variance + within.variance - estimator->advanced.variance };
+                                     before.variance + within.variance +
+                                         variance_from_lock(estimator, missed) -
+                                         estimator->advanced.variance };
     estimator_close_gap(estimator);
     return result;
 }
@@ -216,6 +263,11 @@ struct estimate estimator_advance(struct estimator *estimator, struct stretch un
                               estimator->advanced.variance - before.variance };
 }
 
+double estimator_latest_step(const struct estimator *estimator)
+{
+    return latest_step(estimator);
+}
+
 bool estimator_lacks_basis(const struct estimator *estimator)
 {
     return is_beyond_reach(estimator, estimator->gap);
@@ -225,14 +277,4 @@ void estimator_close_gap(struct estimator *estimator)
 {
     estimator->gap = (struct stretch){ 0 };
     estimator->advanced = (struct estimate){ 0 };
-}
-
-double estimator_surprise(const struct estimator *estimator)
-{
-    const struct observation *latest = &estimator->latest;
-    const double residual = fabs(residual_of(estimator, latest)), cycles = cycles_of(latest->seen);
-
-    if (cycles < BUSY_CYCLES_PER_NS * latest->seen.ns || residual < NOTABLE_PER_CYCLE * cycles)
-        return 0;
-    return residual / fmax(estimator->mean * cycles, latest->count);
 }

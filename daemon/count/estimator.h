@@ -23,8 +23,11 @@ struct estimator {
     double n, cycles, u, v, uu, uv, vv, y, yu, yv, yy; /* decaying sums */
     double mean_u, mean_v, mean, slope_u, slope_v; /* the fitted plane; these and the rest are per cycle */
     double peak;
-    double scatter, step; /* mean squares: of the residuals, and of their change between samples */
+    double scatter, step;       /* mean squares: of the residuals, and of their change between samples */
+    double brief_step, n_brief; /* likewise, into a sample as short as the gap before it, from a long one */
     struct observation latest, previous;
+    double skew;           /* by how much the IPC that the kernel's rotation hides is usually higher */
+    double kernel_turn_ns; /* for the caller to set, where it knows */
 
     struct stretch gap;       /* time off the counters that has no final estimate yet */
     struct estimate advanced; /* what has been given out for it so far */
@@ -32,6 +35,8 @@ struct estimator {
 
 void stretch_add(struct stretch *sum, struct stretch more);
 struct stretch stretch_times(struct stretch stretch, double factor);
+/* Its time, or less where the CPU was mostly halted: the clock by which turns go. */
+double stretch_work_ns(struct stretch stretch);
 
 /* The next two return what to add to the event's count. That is negative where it corrects an earlier one. */
 
@@ -41,11 +46,9 @@ struct estimate estimator_observe(struct estimator *estimator, struct observatio
                                   struct stretch missed);
 /* A first estimate for the gap, and for `unread` time on the counters, so that a scrape need not wait. */
 struct estimate estimator_advance(struct estimator *estimator, struct stretch unread);
+/* The square of what the anchors leave unexplained of the change between the last two samples, per cycle. */
+double estimator_latest_step(const struct estimator *estimator);
 /* Whether it has seen too little to say anything of its gap. */
 bool estimator_lacks_basis(const struct estimator *estimator);
 /* Takes what was advanced as final, or forgets a gap for which nothing was. */
 void estimator_close_gap(struct estimator *estimator);
-
-/* What the anchors leave unexplained in the latest sample, relative to the event's usual count. It is 0
- * where the CPU was nearly idle or the event is too rare to matter. */
-double estimator_surprise(const struct estimator *estimator);

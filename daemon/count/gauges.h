@@ -6,7 +6,8 @@
 /* Room to work in, for any scope of the binding. */
 struct gauge_scratch {
     struct estimate *rates;
-    double *counts;
+    double *counts, *spreads; /* `spreads` sums the rows' standard errors */
+    double *errors;           /* by series: each one's own, as in the result */
 };
 
 struct gauge_result {

@@ -11,12 +11,16 @@
 
 /* Enough for the kernel's rotation to get round some 35 groups of other users. */
 #define STARVED_NS (150 * NS_PER_MSEC)
-#define DOUBT_NS (5 * NS_PER_MSEC)
+#define RISK_NS (5 * NS_PER_MSEC)
 #define CLOCK_SLACK_NS (20 * NS_PER_MSEC)
 #define MIN_RUNNING_SHARE 0.02
 /* Less than this, as between two visits in a row, is mostly our own interrupt. */
 #define MIN_SAMPLE_NS (200 * NS_PER_USEC)
-#define SURPRISE 0.15
+/* Events that are rarer, in each cycle, are noisy and of no interest. */
+#define RARE 1e-5
+/* What a group that has been steady may yet be hiding. */
+#define STEADY_DOUBT 0.005
+#define SMALL_CHANGE 0.03
 
 /* Several times what any CPU can do in a nanosecond. Some events add up a queue's length in each cycle. */
 #define MAX_CYCLES_PER_NS 20.0
@@ -68,7 +72,7 @@ static double max_per_ns(const struct group *group, const struct scope *scope, s
                                                              : MAX_CORE_EVENTS_PER_NS;
 }
 
-int group_add(struct group *group, const struct scope *scope, size_t counter)
+int group_add(struct group *group, const struct scope *scope, size_t counter, bool is_copy)
 {
     const struct event *event = &scope->counters[counter].event;
     struct event_attr attr = event->attr;
@@ -79,9 +83,14 @@ int group_add(struct group *group, const struct scope *scope, size_t counter)
     const int fd = kernel_event_open(&attr, group->cpu, group->n_members ? group->members[0].fd : -1);
     if (fd < 0)
         return fd;
-    group->members[group->n_members++] = (struct member){ counter, fd, event->role, event->scale,
-                                                          .max_per_ns = max_per_ns(group, scope, counter) };
-    group->id += scope->counters[counter].id;
+    group->members[group->n_members++] = (struct member){ counter,
+                                                          fd,
+                                                          event->role,
+                                                          event->scale,
+                                                          max_per_ns(group, scope, counter),
+                                                          .importance = INFINITY,
+                                                          .is_copy = is_copy };
+    group->id += (is_copy ? 2 : 1) * scope->counters[counter].id;
     return 0;
 }
 
@@ -116,7 +125,7 @@ static bool clock_has_stopped(const struct group *group)
 {
     struct group_reading again;
 
-    if (group->new_enabled_ns + group->lapse_ns + CLOCK_SLACK_NS >= group->due_ns / 2)
+    if (group->new_enabled_ns + group->lapse_ns + group->ahead_ns + CLOCK_SLACK_NS >= group->due_ns)
         return false;
     /* It also falls short of ours if we were held up in the middle of the last visit. */
     if (!group->enabled)
@@ -128,6 +137,12 @@ static bool is_possible(const struct group *group, const struct member *member)
 {
     return member->increase <= INT64_MAX &&
            (double)member->increase <= member->max_per_ns * (double)(group->new_running_ns + NS_PER_MSEC);
+}
+
+bool group_was_silent(const struct group *group)
+{
+    return group->estimators && (double)group->new_running_ns * (double)(group->n_rivals + 1) <=
+                                    MIN_RUNNING_SHARE * (double)(group->new_enabled_ns + group->lapse_ns);
 }
 
 enum group_verdict group_read(struct group *group)
@@ -142,6 +157,7 @@ enum group_verdict group_read(struct group *group)
     group->running_ns = reading.running_ns;
     if (clock_has_stopped(group))
         return GROUP_DEAD;
+    group->ahead_ns = group->new_enabled_ns > group->due_ns ? group->new_enabled_ns - group->due_ns : 0;
     group->due_ns = 0;
 
     bool possible = group->new_enabled_ns <= INT64_MAX && group->new_running_ns <= INT64_MAX;
@@ -154,18 +170,15 @@ enum group_verdict group_read(struct group *group)
     }
     if (!possible)
         return GROUP_REJECTED;
-    if (group->estimators && (double)group->new_running_ns <=
-                                 MIN_RUNNING_SHARE * (double)(group->new_enabled_ns + group->lapse_ns))
-        return GROUP_SILENT;
-    return GROUP_SAMPLED;
+    return group_was_silent(group) ? GROUP_SILENT : GROUP_SAMPLED;
 }
 
 static void fall_ill(struct group *group, enum reason reason, struct row *row)
 {
     group->health = reason;
-    group->in_doubt = false;
+    group->at_risk = false;
     FOREACH(member, group->members, group->n_members) {
-        if (member->counter != NO_COUNTER)
+        if (member_counts(member))
             row_fault(row, member->counter, reason);
     }
 }
@@ -199,25 +212,27 @@ static void check_topdown(const struct group *group, struct row *row)
     size_t n_fields = 0;
 
     FOREACH(member, group->members, group->n_members) {
-        if (member->counter != NO_COUNTER &&
-            counter_is_topdown_level1(&row->scope->counters[member->counter]) && n_fields < ARRAY_LEN(fields))
+        if (member_counts(member) && counter_is_topdown_level1(&row->scope->counters[member->counter]) &&
+            n_fields < ARRAY_LEN(fields))
             fields[n_fields++] = member->increase;
     }
     if (n_fields < ARRAY_LEN(fields) || plausible_topdown_fields(row, group->members[0].increase, fields))
         return;
     row->columns->n_rejected++;
     FOREACH(member, group->members, group->n_members) {
-        if (member->role == EVENT_TOPDOWN_METRIC && member->counter != NO_COUNTER)
+        if (member->role == EVENT_TOPDOWN_METRIC && member_counts(member))
             row_fault(row, member->counter, REASON_IMPLAUSIBLE);
     }
 }
 
 static void note_silence(struct group *group, struct row *row)
 {
+    const uint64_t wait_ns = group->n_rivals * group->kernel_turn_ns;
+
     stretch_add(&group->off, group->unread);
     group->starved_ns += group->new_enabled_ns;
-    if (group->starved_ns < STARVED_NS) {
-        group->in_doubt |= group->starved_ns >= DOUBT_NS;
+    if (group->starved_ns < STARVED_NS + 3 * wait_ns) {
+        group->at_risk |= group->starved_ns >= RISK_NS + 2 * wait_ns;
         return;
     }
     if (group->health != REASON_NOT_SCHEDULED)
@@ -242,10 +257,57 @@ void group_check_start(struct group *group, bool switched)
 {
     /* One sample of a turn says nothing of the error. */
     FOREACH(member, group->members, group->n_members) {
-        if (member->n_samples < (switched ? 2 : 1))
+        if (!member->is_copy && member->n_samples < (switched ? 2 : 1))
             return;
     }
     group->health = REASON_OK;
+}
+
+static double importance_of(const struct group *group, size_t member)
+{
+    return member_counts(&group->members[member])
+               ? fmin(group->members[member].importance, 1 / (group->estimators[member].mean + RARE))
+               : 0;
+}
+
+bool group_vouches_for_no_change(const struct group *group)
+{
+    double change = 0, size = 0;
+
+    for (size_t i = 0; i < group->n_members; i++) {
+        change += importance_of(group, i) * sqrt(estimator_latest_step(&group->estimators[i]));
+        size += importance_of(group, i) * group->estimators[i].mean;
+    }
+    return group->health == REASON_OK && change < SMALL_CHANGE * size;
+}
+
+void group_judge_doubt(struct group *group)
+{
+    double variance = 0, size = 0;
+
+    for (size_t i = 0; i < group->n_members; i++) {
+        const struct estimator *estimator = &group->estimators[i];
+        const double importance = importance_of(group, i);
+
+        variance += importance * importance * estimator->step / 2;
+        size += importance * estimator->mean;
+    }
+    group->doubt = fmin(1, sqrt(variance));
+    group->unseen_doubt = STEADY_DOUBT * fmin(1, size);
+}
+
+/* The part of the time since the last reading in which it ran. Its own anchors say what that was like. */
+static struct stretch part_seen(const struct group *group, const struct scope *scope, double share)
+{
+    struct stretch seen = stretch_times(group->unread, share);
+
+    FOREACH(member, group->has_anchors ? group->members : NULL, group->n_members) {
+        if (member->counter == scope->cycles)
+            seen.cycles = fmin((double)member->increase, group->unread.cycles);
+        else if (member->counter == scope->instructions)
+            seen.instructions = fmin((double)member->increase, group->unread.instructions);
+    }
+    return seen;
 }
 
 static void take_sample(struct group *group, bool switched, struct row *row)
@@ -255,30 +317,30 @@ static void take_sample(struct group *group, bool switched, struct row *row)
     const bool is_estimated = group->estimators && group->unread.ns > 0;
     /* The anchors are read a moment before the switch, and a turn is stretched to match. */
     const double factor = switched && is_estimated ? group->unread.ns / whole_ns : 1;
-    const struct stretch seen = stretch_times(group->unread, share),
-                         missed = stretch_times(group->unread, 1 - share);
-    double surprise = 0;
+    const struct stretch seen = part_seen(group, row->scope, share);
+    struct stretch missed = group->unread;
 
+    stretch_add(&missed, stretch_times(seen, -1));
     pass_on_time_off(group, group->health <= REASON_STARTING);
     for (size_t i = 0; i < group->n_members; i++) {
         struct member *member = &group->members[i];
         struct estimate estimate = { factor * (double)member->increase, 0 };
 
         member->n_samples += member->n_samples < 2;
-        if (member->counter == NO_COUNTER)
+        if (!member_counts(member))
             continue;
         if (is_estimated) {
+            group->estimators[i].kernel_turn_ns = (double)group->kernel_turn_ns;
             estimate = estimator_observe(&group->estimators[i], (struct observation){ seen, estimate.count },
                                          missed);
-            surprise = fmax(surprise, estimator_surprise(&group->estimators[i]));
         }
         row_credit(row, member->counter, estimate, member->scale);
     }
-    if (is_estimated)
-        group->unrest = fmax(1e-9, group->unrest + ((surprise > SURPRISE) - group->unrest) / 8);
+    if (group->kind == GROUP_TURN)
+        group_judge_doubt(group);
 
     const bool partial = (double)group->new_running_ns < 0.9 * (double)group->new_enabled_ns;
-    group->in_doubt = partial && !group->was_partial;
+    group->at_risk = partial && !group->was_partial && group->n_rivals == 0;
     group->was_partial = partial;
     group->starved_ns = 0;
     group_check_start(group, switched);
@@ -287,14 +349,27 @@ static void take_sample(struct group *group, bool switched, struct row *row)
 /* It is counted, but nothing is learnt from it. */
 static void take_sliver(struct group *group, struct row *row)
 {
-    const double whole_ns = (double)(group->new_enabled_ns + group->lapse_ns);
+    const double whole_ns = fmax(group->unread.ns, (double)(group->new_enabled_ns + group->lapse_ns));
 
     stretch_add(&group->off,
                 stretch_times(group->unread, fmax(0, 1 - (double)group->new_running_ns / whole_ns)));
     FOREACH(member, group->members, group->n_members) {
-        if (member->counter != NO_COUNTER)
+        if (member_counts(member))
             row_credit(row, member->counter, (struct estimate){ (double)member->increase, 0 }, member->scale);
     }
+}
+
+void group_write_off(struct group *group, struct row *row)
+{
+    fall_ill(group, REASON_STARTING, row);
+    group_restart(group);
+}
+
+/* The kernel's rotation among our own turns goes on without us. Another program may have come and gone. */
+static bool was_off_unattended(const struct group *group)
+{
+    return group->estimators && group->unread.ns > MAX_UNATTENDED_NS &&
+           (double)group->new_running_ns * fmax(1, (double)group->n_rivals) < 0.9 * group->unread.ns;
 }
 
 void group_book(struct group *group, enum group_verdict verdict, bool switched, struct row *row)
@@ -304,12 +379,14 @@ void group_book(struct group *group, enum group_verdict verdict, bool switched, 
         reject(group, row);
     } else {
         FOREACH(member, group->members, group->n_members) {
-            if (member->counter != NO_COUNTER)
+            if (member_counts(member))
                 row->amounts[member->counter].running_ns += (double)group->new_running_ns;
         }
         check_topdown(group, row);
         if (verdict == GROUP_SILENT)
             note_silence(group, row);
+        else if (was_off_unattended(group))
+            group_write_off(group, row);
         else if (!group->tainted && group->estimators && group->new_running_ns < MIN_SAMPLE_NS)
             take_sliver(group, row);
         else if (!group->tainted)
@@ -325,7 +402,8 @@ void group_restart(struct group *group)
     group->health = REASON_STARTING;
     group->unread = group->off = (struct stretch){ 0 };
     group->starved_ns = 0;
-    group->in_doubt = false;
+    group->doubt = group->unseen_doubt = 0;
+    group->at_risk = false;
     FOREACH(member, group->members, group->n_members)
         member->n_samples = 0;
     if (group->estimators)
@@ -342,7 +420,7 @@ void group_settle(struct group *group, struct row *row)
         /* A member that came from another group brings its estimator, and need not wait for the rest. */
         const bool is_known = health == REASON_OK || (health == REASON_STARTING && member->n_samples == 2);
 
-        if (member->counter == NO_COUNTER)
+        if (!member_counts(member))
             continue;
         if (!is_known)
             row_fault(row, member->counter, health);

@@ -1,10 +1,14 @@
 #include "group_set.h"
 
 #include <assert.h>
+#include <math.h>
 
+#include "copies.h"
 #include "plausible.h"
 #include "pmustatd/base/log.h"
 #include "pmustatd/base/units.h"
+
+#define SPEED_MEMORY_NS 1e9
 
 void set_close(struct group_set *set, enum reason reason, uint64_t now_ns)
 {
@@ -18,6 +22,9 @@ void set_close(struct group_set *set, enum reason reason, uint64_t now_ns)
                                set->row,
                                .unopened = set->unopened,
                                .has_fds = set->has_fds,
+                               .n_spare_fds = set->n_spare_fds,
+                               .has_cgroups = set->has_cgroups,
+                               .kernel_turn_ns = set->kernel_turn_ns,
                                .wanted_room = set->wanted_room,
                                .outdated = true };
     for (size_t i = 0; i < set->source->scope->n_counters; i++)
@@ -45,6 +52,8 @@ void set_find_anchors(struct group_set *set)
         if (n_found == 2)
             set->anchors = group;
     }
+    for (size_t i = 0; i < set->n_turns; i++)
+        copies_match(set_turns(set)[i], set->anchors);
 }
 
 void set_inherit(struct group_set *set, struct group_set *old)
@@ -53,6 +62,7 @@ void set_inherit(struct group_set *set, struct group_set *old)
     const struct group_set fresh = *set;
 
     assert(!old->is_aside && !set->groups);
+    set_end_hold(old);
     row_inherit(set->row, old->row);
     *set = *old;
     old->groups = NULL;
@@ -62,6 +72,9 @@ void set_inherit(struct group_set *set, struct group_set *old)
     set->row = fresh.row;
     set->unopened = fresh.unopened;
     set->has_fds = fresh.has_fds;
+    set->n_spare_fds = fresh.n_spare_fds;
+    set->has_cgroups = fresh.has_cgroups;
+    set->kernel_turn_ns = fresh.kernel_turn_ns;
     set->outdated = true;
     for (size_t i = 0; i < columns->scope->n_counters; i++) {
         if (columns->old_counters[i] != NO_COUNTER)
@@ -108,9 +121,18 @@ static void book(struct group_set *set, struct group *group, enum group_verdict 
         group->kind == GROUP_UNCORE && group->health == REASON_NOT_SCHEDULED && group->n_members > 1;
 }
 
+static enum group_verdict read_and_lend(struct group_set *set, struct group *group)
+{
+    const enum group_verdict verdict = group_read(group);
+
+    if (group->has_anchors && verdict != GROUP_DEAD)
+        copies_lend(group, verdict, set->anchors);
+    return verdict;
+}
+
 void set_read(struct group_set *set, struct group *group)
 {
-    book(set, group, group_read(group));
+    book(set, group, read_and_lend(set, group));
 }
 
 /* Reading a CPU interrupts it, so even an idle one shows some cycles, unless the kernel's are left out. */
@@ -146,23 +168,68 @@ static struct stretch measure_stretch(struct group_set *set, enum group_verdict 
     return set->pace.ns > 0 ? stretch_times(set->pace, ns / set->pace.ns) : (struct stretch){ ns, ns, ns };
 }
 
-void set_pass_time(struct group_set *set, uint64_t now_ns)
+static bool counts_anchors(const struct group *group)
 {
-    /* `now_ns` was taken before a whole pass over the sets, which may itself have taken some time. */
-    const uint64_t wall_ns = now_ns > set->visited_ns ? now_ns - set->visited_ns : 0;
-    struct group *anchors = set->anchors && set->anchors->enabled ? set->anchors : NULL;
-    enum group_verdict verdict = GROUP_DEAD;
+    return group->has_anchors && group->enabled;
+}
+
+/* Leaves each turn that has counted for them with its `verdict`, to be booked once the stretch is known. */
+static enum group_verdict read_anchors(struct group_set *set, uint64_t wall_ns)
+{
+    struct group *anchors = set->anchors;
+
+    for (size_t i = 0; i < set->n_turns && set->kernel_rotates; i++) {
+        struct group *turn = set_turns(set)[i];
+
+        if (!counts_anchors(turn))
+            continue;
+        turn->due_ns += wall_ns;
+        turn->verdict = read_and_lend(set, turn);
+    }
+    anchors->due_ns += anchors->is_owed ? 0 : wall_ns;
+
+    enum group_verdict verdict = group_read(anchors);
+    if (anchors->is_owed)
+        verdict = copies_collect(anchors, verdict, wall_ns);
+    return verdict == GROUP_SAMPLED && !anchors_are_alive(set) ? GROUP_REJECTED : verdict;
+}
+
+static void note_speed(struct group_set *set, struct stretch stretch)
+{
+    const double work_ns = stretch_work_ns(stretch);
+    const double idleness = stretch.ns > 0 ? 1 - work_ns / stretch.ns : 0;
+
+    set->turn.progress_ns += work_ns;
+    /* One busy stretch is enough to wake up for. */
+    set->idleness =
+        idleness == 0 ? 0 : idleness + (set->idleness - idleness) * exp(-stretch.ns / SPEED_MEMORY_NS);
+}
+
+/* One turn has been on all that time, and it alone tells what the others would have counted. */
+static void judge_time_unattended(struct group_set *set)
+{
+    set_read(set, set->active);
+    if (set->anchors && group_vouches_for_no_change(set->anchors) && group_vouches_for_no_change(set->active))
+        return;
+    for (size_t i = 0; i < set->n_turns; i++) {
+        if (set_turns(set)[i] != set->active && set_turns(set)[i]->withheld == REASON_OK)
+            group_write_off(set_turns(set)[i], set->row);
+    }
+}
+
+void set_pass_time(struct group_set *set)
+{
+    const uint64_t wall_ns = kernel_now_ns() - set->visited_ns;
+    struct group *anchors = set->anchors && set->anchors->withheld == REASON_OK ? set->anchors : NULL;
 
     assert(!set->is_aside);
-    if (anchors) {
-        anchors->due_ns += wall_ns;
-        verdict = group_read(anchors);
-        if (verdict == GROUP_SAMPLED && !anchors_are_alive(set))
-            verdict = GROUP_REJECTED;
-    }
+    set_end_hold(set);
+
+    const enum group_verdict verdict = anchors ? read_anchors(set, wall_ns) : GROUP_DEAD;
     const struct stretch stretch = measure_stretch(set, verdict, wall_ns);
     set->visited_ns += wall_ns;
     set->row->interval_ns += stretch.ns;
+    note_speed(set, stretch);
     FOREACH_GROUP(group, set)
     {
         if (group == anchors) {
@@ -170,20 +237,50 @@ void set_pass_time(struct group_set *set, uint64_t now_ns)
             continue;
         }
         stretch_add(group->enabled ? &group->unread : &group->off, stretch);
-        group->due_ns += group->enabled ? wall_ns : 0;
+        const bool is_read = anchors && counts_anchors(group);
+        group->due_ns += group->enabled && !is_read ? wall_ns : 0;
         /* On a PMU whose cycles are wrong, a count of 0 looks like any other. */
         if (verdict == GROUP_REJECTED && group_is_core(group))
             group_distrust(group, set->row);
+        if (is_read)
+            book(set, group, group->verdict);
     }
     if (anchors)
         book(set, anchors, verdict);
+    if (stretch.ns > MAX_UNATTENDED_NS && set->active && !set->dead)
+        judge_time_unattended(set);
+}
+
+void set_suspend(struct group_set *set, struct group *group)
+{
+    if (!group->enabled || group->is_suspended)
+        return;
+    call_on_leader(set, group, false);
+    group->is_suspended = true;
+    group->lapse_ns -= kernel_now_ns(); /* set_unsuspend() adds the end */
+}
+
+void set_unsuspend(struct group_set *set, struct group *group)
+{
+    if (!group->is_suspended)
+        return;
+    call_on_leader(set, group, true);
+    group->is_suspended = false;
+    group->lapse_ns += kernel_now_ns();
+}
+
+void set_end_hold(struct group_set *set)
+{
+    for (size_t i = 0; i < set->n_turns && set->is_held; i++)
+        set_unsuspend(set, set_turns(set)[i]);
+    set->is_held = false;
 }
 
 /* The anchors come first in the list. They go last and come back first, so that they miss the least. */
 void set_step_aside(struct group_set *set)
 {
     if (set_is_working(set))
-        set_pass_time(set, kernel_now_ns());
+        set_pass_time(set);
     for (size_t i = set->n_groups; i-- > 0;) {
         struct group *group = set->groups[i];
 
@@ -192,8 +289,7 @@ void set_step_aside(struct group_set *set)
         /* Enabling a top-down group clears its register. */
         if (group != set->anchors && group->members[0].role == EVENT_SLOTS && !set->dead)
             set_read(set, group);
-        call_on_leader(set, group, false);
-        group->lapse_ns -= kernel_now_ns(); /* set_step_back() adds the end */
+        set_suspend(set, group);
     }
     set->is_aside = true;
 }
@@ -201,12 +297,7 @@ void set_step_aside(struct group_set *set)
 void set_step_back(struct group_set *set)
 {
     FOREACH_GROUP(group, set)
-    {
-        if (!group->enabled || !group_is_core(group))
-            continue;
-        call_on_leader(set, group, true);
-        group->lapse_ns += kernel_now_ns();
-    }
+    set_unsuspend(set, group);
     set->is_aside = false;
 }
 
@@ -220,11 +311,11 @@ bool set_has_health(const struct group_set *set, enum reason health)
     return false;
 }
 
-bool set_is_in_doubt(const struct group_set *set)
+bool set_is_at_risk(const struct group_set *set)
 {
     FOREACH_GROUP(group, set)
     {
-        if (group->in_doubt)
+        if (group->at_risk)
             return true;
     }
     return false;

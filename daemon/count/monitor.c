@@ -207,7 +207,7 @@ int monitor_new(struct config *config, struct monitor **ret, struct error *err)
         return error_oom(err);
     }
     monitor->schedule =
-        (struct schedule){ kernel_random_seed(), UINT64_MAX, UINT64_MAX, .sweep_due_ns = UINT64_MAX };
+        (struct schedule){ kernel_random_seed(), .due_ns = UINT64_MAX, .hurry_due_ns = UINT64_MAX };
     second_opinion_init(&monitor->opinion);
     monitor->slept_ns = kernel_slept_ns();
     monitor->looked_ns = monitor->looked_closely_ns = kernel_now_ns();
@@ -292,13 +292,13 @@ static void follow_host(struct monitor *monitor, uint64_t now_ns)
 
 static bool may_look(const struct monitor *monitor, uint64_t now_ns)
 {
-    return monitor->schedule.found_trouble || now_ns >= monitor->looked_ns + MIN_LOOK_INTERVAL_NS;
+    return monitor->schedule.needs_upkeep || now_ns >= monitor->looked_ns + MIN_LOOK_INTERVAL_NS;
 }
 
 static void look(struct monitor *monitor, uint64_t now_ns)
 {
     monitor->look_due_ns = now_ns + MAX_LOOK_INTERVAL_NS;
-    monitor->schedule.found_trouble = false;
+    monitor->schedule.needs_upkeep = false;
     if (monitor->paused) {
         monitor->looked_ns = now_ns;
         return;

@@ -11,6 +11,10 @@ static const struct metric_family error_family = {
     "Relative standard error of a metric over the window, from the time in which it was not counted.",
     .type = METRIC_GAUGE
 };
+static const struct metric_family event_error_family = {
+    "pmu_event_estimate_error_ratio",
+    "Relative standard error of an event that takes turns, over the window.", .type = METRIC_GAUGE
+};
 static const struct metric_family metric_available_family = {
     "pmu_metric_available", "1 if the metric is measured. If not, the reason says why.", .type = METRIC_GAUGE
 };
@@ -84,23 +88,60 @@ static int describe_groups(struct report *report, size_t scope_index)
     return 0;
 }
 
+/* A user's metric keeps its name, whatever ours are called. */
+static bool is_users_name(const struct binding *binding, const char *name)
+{
+    FOREACH(scope, binding->scopes, binding->n_scopes) {
+        FOREACH(metric, scope->metrics, scope->n_metrics) {
+            if (metric->origin == FROM_USER && strcmp(metric->name, name) == 0)
+                return true;
+        }
+    }
+    return false;
+}
+
+static int describe_precisions(struct report *report, size_t scope_index)
+{
+    const struct binding *binding = report->counting->binding;
+    const struct scope *scope = &binding->scopes[scope_index];
+    const struct metric *flops = scope_find_metric(scope, FROM_PRESET, "flops");
+    struct labels *labels = ARENA_NEW(&report->arena, struct labels, scope->n_series);
+
+    report->precision_labels[scope_index] = labels;
+    FOREACH(series, labels && flops ? flops->series : NULL, flops->n_series) {
+        const char *name = arena_printf(&report->arena, "flops_%s", labels_get(&series->labels, "precision"));
+
+        if (!name)
+            return -ENOMEM;
+        if (!is_users_name(binding, name))
+            labels[series->index] = one_label("metric", name);
+    }
+    return labels ? 0 : -ENOMEM;
+}
+
 static int allocate(struct report *report)
 {
     const struct binding *binding = report->counting->binding;
     struct arena *arena = &report->arena;
-    size_t n_counters = 0;
+    size_t n_counters = 0, n_series = 0;
 
-    for (size_t i = 0; i < binding->n_scopes; i++)
-        n_counters += binding->scopes[i].n_counters;
-    report->scratch = (struct gauge_scratch){ ARENA_NEW(arena, struct estimate, n_counters),
-                                              ARENA_NEW(arena, double, n_counters) };
+    FOREACH(scope, binding->scopes, binding->n_scopes) {
+        n_counters += scope->n_counters;
+        n_series += scope->n_series;
+    }
+    report->scratch =
+        (struct gauge_scratch){ ARENA_NEW(arena, struct estimate, n_counters),
+                                ARENA_NEW(arena, double, n_counters), ARENA_NEW(arena, double, n_counters),
+                                ARENA_NEW(arena, double, n_series) };
+    report->precision_labels = ARENA_NEW(arena, struct labels *, binding->n_scopes);
     report->metric_labels = ARENA_NEW(arena, struct labels, binding->n_metrics);
     report->status_labels = ARENA_NEW(arena, struct labels, binding->n_metrics);
     report->group_labels = ARENA_NEW(arena, struct labels *, binding->n_scopes);
     report->core_type_labels = ARENA_NEW(arena, struct labels *, binding->n_scopes);
     report->omission_labels = ARENA_NEW(arena, struct labels, binding->n_omissions);
     report->metrics = ARENA_NEW(arena, struct metric_status, binding->n_metrics);
-    return report->scratch.rates && report->scratch.counts && report->metric_labels &&
+    return report->scratch.rates && report->scratch.counts && report->scratch.spreads &&
+                   report->scratch.errors && report->precision_labels && report->metric_labels &&
                    report->status_labels && report->group_labels && report->core_type_labels &&
                    report->omission_labels && report->metrics
                ? 0
@@ -120,7 +161,7 @@ int report_new(struct counting *counting, struct totals *totals, struct report *
         availability_init(&report->availability, binding, totals, &report->arena) < 0)
         return -ENOMEM;
     for (size_t i = 0; i < binding->n_scopes; i++) {
-        if (describe_groups(report, i) < 0)
+        if (describe_groups(report, i) < 0 || describe_precisions(report, i) < 0)
             return -ENOMEM;
     }
     for (size_t i = 0; i < binding->n_metrics; i++) {
@@ -131,6 +172,7 @@ int report_new(struct counting *counting, struct totals *totals, struct report *
         report->omission_labels[i] = one_label("metric", binding->omissions[i].metric);
         labels_add(&report->omission_labels[i], "event", binding->omissions[i].event);
     }
+    report->serves_event_errors = !is_users_name(binding, event_error_family.name + strlen("pmu_"));
     report->snapshot.cpu_info = &report->cpu_info;
     report->snapshot.n_cpus = counting->selection.n_cpus;
     report->snapshot.aggregate = counting->config->aggregate;
@@ -182,10 +224,31 @@ static bool has_coverage(const struct row *row, const struct named_group *group)
     return false;
 }
 
+static void add_errors(struct report *report, const struct place *place, const struct metric *metric,
+                       double error)
+{
+    const struct labels *labels = &report->metric_labels[metric->index];
+    const struct labels *by_series =
+        report->precision_labels[place->scope - report->counting->binding->scopes];
+
+    if (metric->origin == FROM_EVENT) {
+        if (report->serves_event_errors)
+            samples_add(&report->samples, &event_error_family, &place->labels, labels, error);
+        return;
+    }
+    /* The sum of a socket's CPUs has the same labels as the socket. */
+    (report->availability.states[metric->index].is_shared ? samples_raise : samples_add)(
+        &report->samples, &error_family, &place->labels, labels, error);
+    FOREACH(series, metric->series, metric->n_series) {
+        if (by_series[series->index].n > 0)
+            samples_add(&report->samples, &error_family, &place->labels, &by_series[series->index],
+                        report->scratch.errors[series->index]);
+    }
+}
+
 static void add_metric(struct report *report, const struct place *place, size_t index)
 {
     const struct metric *metric = &place->scope->metrics[index];
-    const struct labels *labels = &report->metric_labels[metric->index];
 
     FOREACH(series, metric->series, metric->n_series) {
         if (series->family->type == METRIC_COUNTER && place_counts(place, &series->counters))
@@ -195,9 +258,7 @@ static void add_metric(struct report *report, const struct place *place, size_t 
     const struct gauge_result result = gauges_add(&report->samples, place, metric, report->scratch);
     report->availability.is_undefined[place->scope - report->counting->binding->scopes][index] |=
         result.is_undefined;
-    /* The sum of a socket's CPUs has the same labels as the socket. */
-    (report->availability.states[metric->index].is_shared ? samples_raise : samples_add)(
-        &report->samples, &error_family, &place->labels, labels, result.error);
+    add_errors(report, place, metric, result.error);
 }
 
 static void add_place(struct report *report, const struct place *place)

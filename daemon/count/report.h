@@ -8,6 +8,8 @@ struct report {
     struct counting *counting;
     struct availability availability;
     struct samples samples;
+    struct labels **precision_labels; /* by scope, then by series; empty for all but the FLOPS */
+    bool serves_event_errors;
     struct gauge_scratch scratch;
     struct snapshot snapshot;
 

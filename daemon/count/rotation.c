@@ -1,46 +1,30 @@
 #include "rotation.h"
 
-#include <math.h>
-
 #include "pmustatd/base/log.h"
 #include "pmustatd/base/units.h"
 
-/* A sweep predicts the active turn and saves an interrupt, unless the turn has been on for this long. */
-#define LONG_TURN_NS (500 * NS_PER_MSEC)
+/* A sweep predicts the active turn and saves an interrupt, unless the turn has worked for this long, or, for
+ * a scrape, the guess would be off by that much of its time. */
+#define LONG_TURN_NS 5e8
+#define MAX_GUESS_ERROR_NS 2e6
+#define MAX_VISIT_NS (20 * NS_PER_MSEC)
 
-/* The kernel takes over the rotation on a CPU whose phases the anchors cannot see, until they are long gone.
- * Its rotation adds noise of its own, so now and then the timer gets another try anyway. */
-#define UNREST_TO_HAND_OVER 0.45
-#define UNREST_TO_STAY 0.2
-#define CALM_NS (60 * NS_PER_SEC)
-#define MAX_HANDED_OVER_NS (600 * NS_PER_SEC)
-
-/* Turns that lack their first estimate go first. After that it is a smooth weighted round robin, which looks
- * at the turns from `first` on. NULL if no turn has any weight. */
+/* Turns that lack their first estimate go first, and then it is the next from `first` on. NULL if no turn has
+ * any weight. */
 static struct group *next_turn(const struct group_set *set, size_t first)
 {
-    struct group *best = NULL;
-    double total_weight = 0;
+    struct group *next = NULL;
 
-    for (size_t i = 0; i < set->n_turns; i++) {
-        struct group *turn = set_turns(set)[(first + i) % set->n_turns];
-
-        if (turn->health == REASON_STARTING && turn->withheld == REASON_OK && turn != set->active)
-            return turn;
-    }
     for (size_t i = 0; i < set->n_turns; i++) {
         struct group *turn = set_turns(set)[(first + i) % set->n_turns];
 
         if (turn->withheld != REASON_OK)
             continue;
-        total_weight += group_weight(turn);
-        turn->credit += group_weight(turn);
-        if (!best || turn->credit > best->credit)
-            best = turn;
+        if (turn->health == REASON_STARTING && turn != set->active)
+            return turn;
+        next = next ? next : turn;
     }
-    if (best)
-        best->credit -= total_weight;
-    return best;
+    return next;
 }
 
 static size_t index_of_active(const struct group_set *set)
@@ -55,7 +39,7 @@ static size_t index_of_active(const struct group_set *set)
 static void end_turn(struct group_set *set)
 {
     struct group *outgoing = set->active;
-    struct group *next = outgoing->in_doubt ? outgoing : next_turn(set, index_of_active(set) + 1);
+    struct group *next = outgoing->at_risk ? outgoing : next_turn(set, index_of_active(set) + 1);
     /* Reading a disabled group interrupts nobody, but enabling a top-down group clears its register. */
     const bool read_first = outgoing->members[0].role == EVENT_SLOTS;
 
@@ -73,24 +57,43 @@ static void end_turn(struct group_set *set)
 
 static bool is_due(const struct group_set *set, const struct group *group, unsigned visit)
 {
-    if (group == set->anchors || !group->enabled)
+    if (group == set->anchors || !group->enabled || (group->has_anchors && set->kernel_rotates))
         return false;
-    if (set_switches(set, group))
-        return !(visit & VISIT_ROTATE) && group->unread.ns >= (double)LONG_TURN_NS;
-    return (visit & VISIT_SWEEP) || group_is_core(group) || group->in_doubt ||
-           group->health == REASON_STARTING;
+    if (!set_switches(set, group))
+        return (visit & VISIT_SWEEP) || group_is_core(group) || group->at_risk ||
+               group->health == REASON_STARTING;
+
+    const double work_ns = stretch_work_ns(group->unread);
+    return !(visit & VISIT_ROTATE) &&
+           ((visit & VISIT_SAMPLE) || work_ns >= LONG_TURN_NS ||
+            ((visit & VISIT_SERVE) && group->doubt * work_ns > MAX_GUESS_ERROR_NS));
 }
 
-void rotation_visit(struct group_set *set, unsigned visit, uint64_t now_ns)
+static void read_what_is_due(struct group_set *set, unsigned visit)
 {
-    set_pass_time(set, now_ns);
-    if (!set->dead && set->active && (visit & VISIT_ROTATE))
-        end_turn(set);
     FOREACH_GROUP(group, set)
     {
         if (!set->dead && is_due(set, group, visit))
             set_read(set, group);
     }
+}
+
+void rotation_act(struct group_set *set, unsigned visit)
+{
+    if (!set->dead && set->active && (visit & VISIT_ROTATE))
+        end_turn(set);
+    read_what_is_due(set, visit);
+    /* If we were held up, the groups were read at different times, and their counts do not go together. */
+    if (!set->dead && kernel_now_ns() - set->visited_ns > MAX_VISIT_NS) {
+        set_pass_time(set);
+        read_what_is_due(set, visit & ~(unsigned)VISIT_ROTATE);
+    }
+}
+
+void rotation_visit(struct group_set *set, unsigned visit)
+{
+    set_pass_time(set);
+    rotation_act(set, visit);
 }
 
 void rotation_stop(struct group_set *set)
@@ -103,15 +106,30 @@ void rotation_stop(struct group_set *set)
         set_switch(set, turn, false);
         set_read(set, turn);
     }
+    if (set->anchors && set->anchors->withheld == REASON_OK)
+        set_switch(set, set->anchors, true);
     set->active = NULL;
+}
+
+static bool turns_count_anchors(const struct group_set *set)
+{
+    bool any = false;
+
+    for (size_t i = 0; i < set->n_turns && set->kernel_rotates; i++)
+        any |= set_turns(set)[i]->has_anchors && set_turns(set)[i]->withheld == REASON_OK;
+    return any;
 }
 
 void rotation_start(struct group_set *set)
 {
+    const bool has_copies = turns_count_anchors(set);
+
     FOREACH_GROUP(group, set)
     {
         if (group->withheld == REASON_OK && !set_switches(set, group))
-            set_switch(set, group, true);
+            set_switch(set, group, !has_copies || group != set->anchors);
+        group->n_rivals = set->kernel_rotates && group_is_core(group) && group->enabled ? set->n_turns : 0;
+        group->kernel_turn_ns = set->kernel_turn_ns;
     }
     if (set->kernel_rotates || set->active || set->n_turns == 0)
         return;
@@ -135,7 +153,7 @@ void rotation_follow_weights(struct group_set *set, uint64_t now_ns)
     if (!set_is_working(set) || set->is_aside || follows_weights(set))
         return;
     /* An interval ends here, so that none is measured only in part. */
-    rotation_visit(set, VISIT_SWEEP, now_ns);
+    rotation_visit(set, VISIT_SWEEP);
     rotation_stop(set);
     set_settle(set, now_ns);
     FOREACH_GROUP(group, set)
@@ -155,34 +173,4 @@ void rotation_follow_weights(struct group_set *set, uint64_t now_ns)
     }
     rotation_start(set);
     set->hurried = true;
-}
-
-static void hand_over(struct group_set *set, bool to_kernel, double unrest)
-{
-    log_debug("%s: %s rotates now; %.0f%% of recent samples were a surprise", set->source->name,
-              to_kernel ? "the kernel" : "the daemon", 100 * unrest);
-    rotation_stop(set);
-    set->kernel_rotates = to_kernel;
-    rotation_start(set);
-}
-
-void rotation_adapt(struct group_set *set, uint64_t now_ns)
-{
-    double unrest = 0;
-
-    if (set->n_turns < 2)
-        return;
-    for (size_t i = 0; i < set->n_turns; i++)
-        unrest = fmax(unrest, set_turns(set)[i]->unrest);
-    if (unrest > UNREST_TO_STAY)
-        set->restless_ns = now_ns;
-    if (!set->kernel_rotates && unrest > UNREST_TO_HAND_OVER) {
-        set->handed_over_ns = now_ns;
-        hand_over(set, true, unrest);
-    } else if (set->kernel_rotates &&
-               (now_ns - set->restless_ns > CALM_NS || now_ns - set->handed_over_ns > MAX_HANDED_OVER_NS)) {
-        hand_over(set, false, unrest);
-        for (size_t i = 0; i < set->n_turns; i++)
-            set_turns(set)[i]->unrest = 0;
-    }
 }

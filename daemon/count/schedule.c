@@ -2,19 +2,19 @@
 
 #include <math.h>
 
-#include "pmustatd/base/hash.h"
+#include "hand_over.h"
+#include "pacing.h"
 #include "pmustatd/base/units.h"
 #include "rotation.h"
 
 /* Three interrupts for each, at 10 us, keep a tick near 2 ms. */
 enum { SETS_PER_TICK = 64 };
 
-/* A little over a second, so that a scraper that comes every second leaves nothing to wake up for. */
-#define SWEEP_INTERVAL_NS (1100 * NS_PER_MSEC)
+/* For the whole host. At 40 us each, they take a fifth of a thread. */
+#define MAX_SWITCHES_PER_SECOND 5000.0
+#define WEIGHING_INTERVAL_NS NS_PER_SEC
 #define MAX_SWEEP_NS (25 * NS_PER_MSEC)
-/* While a group is starting or in doubt. */
-#define HURRIED_SLICE_NS (10 * NS_PER_MSEC)
-/* For how long a set may keep to its last results while it waits for such a group. */
+/* For how long a set may keep to its last results while it waits for a group that is starting or at risk. */
 #define MAX_WAIT_NS 5e8
 /* The least that a gauge covers. */
 #define MIN_WINDOW_NS 2e6
@@ -24,35 +24,24 @@ static uint64_t min_ns(uint64_t a, uint64_t b)
     return a < b ? a : b;
 }
 
-/* From half to one and a half times `mean_ns`, so that rotation cannot lock on to a periodic job. */
-static uint64_t random_slice_ns(struct schedule *schedule, uint64_t mean_ns)
-{
-    const uint64_t random = hash_number(0, schedule->random++);
-
-    return mean_ns / 2 + (uint64_t)((double)(random >> 32) * 0x1p-32 * (double)mean_ns);
-}
-
-static uint64_t sweep_interval_ns(const struct config *config)
-{
-    return min_ns(SWEEP_INTERVAL_NS, config->window_ns / 4);
-}
-
-static uint64_t hurried_slice_ns(const struct config *config)
-{
-    return min_ns(HURRIED_SLICE_NS, config->slice_ns);
-}
-
 void schedule_hurry(struct schedule *schedule, const struct counting *counting)
 {
     schedule->hurry_due_ns =
-        min_ns(schedule->hurry_due_ns, kernel_now_ns() + hurried_slice_ns(counting->config));
+        min_ns(schedule->hurry_due_ns, kernel_now_ns() + pacing_look_ns(counting->config));
+    /* The sets may be others than those that the holds were noted for. */
+    if (schedule->holds.due_ns)
+        schedule->holds.first = 0;
+}
+
+static uint64_t next_pass_ns(const struct schedule *schedule)
+{
+    return schedule->pass.resume_ns ? schedule->pass.resume_ns
+                                    : min_ns(schedule->due_ns, schedule->hurry_due_ns);
 }
 
 uint64_t schedule_deadline_ns(const struct schedule *schedule)
 {
-    return schedule->pass.resume_ns
-               ? schedule->pass.resume_ns
-               : min_ns(schedule->turn_due_ns, min_ns(schedule->hurry_due_ns, schedule->sweep_due_ns));
+    return min_ns(next_pass_ns(schedule), schedule->holds.due_ns ? schedule->holds.due_ns : UINT64_MAX);
 }
 
 static bool can_visit(const struct group_set *set)
@@ -77,6 +66,10 @@ static void settle(struct group_set *set, uint64_t now_ns)
         return;
     if (row->window.n_buckets > 0 || row->interval_ns >= MIN_WINDOW_NS)
         set_settle(set, now_ns);
+    if (set->n_turns > 1 && now_ns >= set->weighed_ns + WEIGHING_INTERVAL_NS) {
+        set->weighed_ns = now_ns;
+        doubt_weigh_events(set);
+    }
 }
 
 static void look_after(struct schedule *schedule, struct group_set *set, uint64_t now_ns)
@@ -85,66 +78,121 @@ static void look_after(struct schedule *schedule, struct group_set *set, uint64_
 
     if (set->dead)
         row_withhold(set->row, REASON_STARTING, now_ns);
-    schedule->found_trouble |= set->dead || (is_starved && !set->was_starved);
+    schedule->needs_upkeep |= set->dead || (is_starved && !set->was_starved);
     set->was_starved = is_starved;
-    set->hurried = !set->dead && (is_starting(set) || set_is_in_doubt(set));
+    set->hurried = !set->dead && (is_starting(set) || set_is_at_risk(set));
 }
 
-static void visit(struct schedule *schedule, const struct config *config, struct cgroups *cgroups,
+/* A hold has to last for one of the kernel's intervals, so it ends even in the middle of a pass. */
+static void end_holds(struct schedule *schedule, const struct counting *counting, uint64_t now_ns)
+{
+    struct holds *holds = &schedule->holds;
+
+    if (!holds->due_ns || holds->due_ns > now_ns)
+        return;
+    for (holds->due_ns = 0; holds->first < counting->n_sets && !holds->due_ns;
+         holds->first += !holds->due_ns) {
+        struct group_set *set = &counting->sets[holds->first];
+
+        if (set->is_held && set->hold_ends_ns > now_ns + set->kernel_turn_ns / 32) {
+            holds->due_ns = set->hold_ends_ns;
+        } else if (set->is_held) {
+            set_end_hold(set);
+            now_ns = kernel_now_ns();
+        }
+    }
+}
+
+static void shove(struct schedule *schedule, const struct counting *counting, struct group_set *set)
+{
+    const size_t index = (size_t)(set - counting->sets);
+    struct holds *holds = &schedule->holds;
+
+    hand_over_begin_hold(set, set->turn.n_in_round);
+    set->hold_ends_ns = kernel_now_ns() + set->kernel_turn_ns;
+    if (!holds->due_ns)
+        *holds = (struct holds){ index, set->hold_ends_ns };
+    holds->first = index < holds->first ? index : holds->first;
+}
+
+static void plan_visit(struct schedule *schedule, const struct counting *counting, struct group_set *set,
+                       bool is_new, uint64_t now_ns)
+{
+    const struct config *config = counting->config;
+    const struct pacing pacing = { config, &schedule->random,
+                                   fmax(1, schedule->switches_per_second / MAX_SWITCHES_PER_SECOND) };
+    const struct round round = doubt_share_out(set, set->active, (double)config->slice_ns);
+
+    pacing_plan_turn(&pacing, set, &round, is_new, now_ns);
+    if (!config->adaptive || config->multiplex == MULTIPLEX_KERNEL)
+        return;
+    const bool wanted_kernel = set->wants_kernel;
+    hand_over_decide(set, &round, now_ns);
+    schedule->needs_upkeep |= set->wants_kernel != wanted_kernel;
+    if (set->kernel_rotates && set->wants_kernel && is_new && !set->hurried)
+        shove(schedule, counting, set);
+}
+
+static void visit(struct schedule *schedule, const struct counting *counting, struct cgroups *cgroups,
                   struct group_set *set, unsigned what, uint64_t now_ns)
 {
     const bool was_starting = set->hurried && is_starting(set);
+    const bool needs_plan = set->hurried || (what & VISIT_ROTATE);
 
     if (was_starting)
         what |= VISIT_SWEEP;
+    set_pass_time(set);
+    if (!set->hurried && !pacing_turn_is_over(set, now_ns))
+        what = (what & VISIT_SWEEP) | (needs_plan && set->turn.wants_sample ? VISIT_SAMPLE : 0);
     if (set->active && (what & VISIT_ROTATE))
         cgroups_flush(cgroups, set);
-    rotation_visit(set, what, now_ns);
-    if (!set->dead && (what & VISIT_ROTATE) && config->adaptive && config->multiplex == MULTIPLEX_TIMER)
-        rotation_adapt(set, now_ns);
+    rotation_act(set, what);
     if (what & VISIT_SWEEP)
         set->swept_ns = now_ns;
-    /* Estimates that are in doubt are kept back if no scrape asks for them, since they may be void. */
+    /* Estimates that are at risk are kept back if no scrape asks for them, since they may be void. */
     if (!set->dead && (what & VISIT_SWEEP) &&
-        (was_starting || !set_is_in_doubt(set) || set->row->interval_ns > set->row->window.length_ns / 4))
+        (was_starting || !set_is_at_risk(set) || set->row->interval_ns > set->row->window.length_ns / 4))
         settle(set, now_ns);
     look_after(schedule, set, now_ns);
+    if (!set->dead && needs_plan)
+        plan_visit(schedule, counting, set, what & VISIT_ROTATE, now_ns);
 }
 
 static unsigned what_is_due(const struct pass *pass, const struct config *config, const struct group_set *set)
 {
-    const uint64_t interval_ns = sweep_interval_ns(config);
-    /* Under the kernel's rotation too: the top-down register drifts if it is left unread. */
-    const bool rotates = set->hurried ? pass->hurries : pass->ends_turns && set->n_turns > 0;
-    /* A sweep that would fall due within the next slice shares this pass. */
-    const bool sweeps =
-        pass->start_ns + min_ns(3 * config->slice_ns / 2, interval_ns / 2) >= set->swept_ns + interval_ns;
+    const bool rotates = set->hurried ? pass->hurries : pass->start_ns >= set->next_turn.earliest_ns;
+    const struct appointment sweep = pacing_next_sweep(config, set);
+    /* One that can share a later visit to the set waits for it. */
+    const bool sweeps = pass->start_ns >= sweep.earliest_ns &&
+                        (rotates || set->hurried || set->next_turn.latest_ns > sweep.latest_ns ||
+                         pass->start_ns >= sweep.latest_ns);
 
     return (rotates ? VISIT_ROTATE : 0) | (sweeps ? VISIT_SWEEP : 0);
 }
 
-static void plan_sweep(struct schedule *schedule, const struct counting *counting)
+static void plan_pass(struct schedule *schedule, const struct counting *counting)
 {
-    schedule->sweep_due_ns = UINT64_MAX;
+    schedule->due_ns = UINT64_MAX;
+    schedule->switches_per_second = 0;
     FOREACH(set, counting->sets, counting->n_sets) {
-        if (can_visit(set))
-            schedule->sweep_due_ns =
-                min_ns(schedule->sweep_due_ns, set->swept_ns + sweep_interval_ns(counting->config));
+        if (!can_visit(set))
+            continue;
+        schedule->due_ns =
+            min_ns(min_ns(schedule->due_ns, set->hurried ? UINT64_MAX : set->next_turn.latest_ns),
+                   pacing_next_sweep(counting->config, set).latest_ns);
+        schedule->switches_per_second += set->switches_per_second;
     }
 }
 
 static void end_pass(struct schedule *schedule, const struct counting *counting)
 {
-    const struct pass *pass = &schedule->pass;
-    const struct config *config = counting->config;
+    const double look_ns = (double)pacing_look_ns(counting->config);
 
-    if (pass->ends_turns || schedule->turn_due_ns == UINT64_MAX)
-        schedule->turn_due_ns =
-            pass->any_rotates ? pass->start_ns + random_slice_ns(schedule, config->slice_ns) : UINT64_MAX;
-    if (pass->any_hurried)
-        schedule->hurry_due_ns = min_ns(schedule->hurry_due_ns,
-                                        pass->start_ns + random_slice_ns(schedule, hurried_slice_ns(config)));
-    plan_sweep(schedule, counting);
+    if (schedule->pass.any_hurried)
+        schedule->hurry_due_ns =
+            min_ns(schedule->hurry_due_ns,
+                   schedule->pass.start_ns + (uint64_t)(pacing_random_factor(&schedule->random) * look_ns));
+    plan_pass(schedule, counting);
     schedule->pass = (struct pass){ 0 };
 }
 
@@ -153,11 +201,11 @@ void schedule_tick(struct schedule *schedule, struct counting *counting, struct 
 {
     struct pass *pass = &schedule->pass;
 
-    if (schedule_deadline_ns(schedule) > now_ns)
+    end_holds(schedule, counting, now_ns);
+    if (next_pass_ns(schedule) > now_ns)
         return;
     if (!pass->resume_ns) {
-        *pass = (struct pass){ now_ns, .ends_turns = schedule->turn_due_ns <= now_ns,
-                               .hurries = schedule->hurry_due_ns <= now_ns };
+        *pass = (struct pass){ now_ns, .hurries = schedule->hurry_due_ns <= now_ns };
         if (pass->hurries)
             schedule->hurry_due_ns = UINT64_MAX;
     }
@@ -171,8 +219,9 @@ void schedule_tick(struct schedule *schedule, struct counting *counting, struct 
             return;
         }
         if (what)
-            visit(schedule, counting->config, cgroups, set, what, now_ns);
-        pass->any_rotates |= set->n_turns > 0;
+            visit(schedule, counting, cgroups, set, what, now_ns);
+        if (what && schedule->holds.due_ns)
+            end_holds(schedule, counting, kernel_now_ns());
         pass->any_hurried |= set_is_working(set) && (set->hurried || set->is_aside);
     }
     end_pass(schedule, counting);
@@ -192,13 +241,16 @@ void schedule_sweep(struct schedule *schedule, struct counting *counting, bool f
 
         if (!can_visit(set))
             continue;
-        rotation_visit(set, VISIT_SWEEP, now_ns);
+        rotation_visit(set, VISIT_SWEEP | VISIT_SERVE);
         if (!set->dead)
             settle(set, now_ns);
+        const bool was_hurried = set->hurried;
         look_after(schedule, set, now_ns);
+        /* Only a pass plans its next turn. */
+        set->hurried |= was_hurried && !set->dead;
         any_hurried |= set->hurried;
     }
     if (any_hurried)
         schedule_hurry(schedule, counting);
-    plan_sweep(schedule, counting);
+    plan_pass(schedule, counting);
 }

@@ -1,20 +1,27 @@
-/* schedule.h: when each set is visited, and when its interval ends. */
+/* schedule.h: visits the sets when they are due, and ends their intervals. */
 #pragma once
 #include "cgroups.h"
 
-/* The sets that are due are visited together, in one pass, so that the daemon wakes seldom. */
+/* A pass starts when one set can wait no longer, and takes in all that may be visited by then. So the daemon
+ * wakes seldom, and a job that waits at a barrier is held up once for many interrupts. */
 struct schedule {
     uint64_t random;
-    uint64_t turn_due_ns, hurry_due_ns, sweep_due_ns; /* UINT64_MAX where no set waits for one */
+    uint64_t due_ns, hurry_due_ns; /* UINT64_MAX where no set waits for a pass */
+    double switches_per_second;    /* that all sets would make without a budget */
     size_t next_swept;
-    bool found_trouble; /* a set has died or starved; the caller clears it */
+    bool needs_upkeep; /* a set has died or starved, or wants other groups; the caller clears it */
 
     struct pass {
         uint64_t start_ns, resume_ns; /* 0 between passes */
         size_t next;
-        bool ends_turns, hurries;
-        bool any_rotates, any_hurried;
+        bool hurries, any_hurried;
     } pass;
+
+    /* The sets in which the kernel's rotation is held up lie from `first` on. Holds end in that order. */
+    struct holds {
+        size_t first;
+        uint64_t due_ns; /* 0 if there are none */
+    } holds;
 };
 
 /* For a new counting, or one whose sets have changed: they are visited soon. */

@@ -52,10 +52,12 @@ static void apply_difference(struct upkeep_step *step, struct group_set *set)
 {
     const struct config *config = step->counting->config;
     const int planning_error = set->error;
+    const bool kernel_rotates = set->room == ROOM_NONE && (config->multiplex == MULTIPLEX_KERNEL ||
+                                                           (config->adaptive && set->wants_kernel));
     struct difference difference;
 
     step->has_worked = true;
-    if (difference_open(set, &difference) < 0) {
+    if (difference_open(set, kernel_rotates, &difference) < 0) {
         set->error = -ENOMEM;
         return;
     }
@@ -63,8 +65,7 @@ static void apply_difference(struct upkeep_step *step, struct group_set *set)
         yield_weigh(set, *group);
     if (!difference_is_empty(&difference))
         cgroups_unwatch(step->cgroups, set);
-    difference_apply(&difference, set->room == ROOM_NONE && (config->multiplex == MULTIPLEX_KERNEL ||
-                                                             (config->adaptive && set->kernel_rotates)));
+    difference_apply(&difference);
     set->error = set->error ? set->error : planning_error;
 }
 

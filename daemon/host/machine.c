@@ -1,4 +1,5 @@
 #include "pmustatd/host/machine.h"
+#include "pmustatd/base/units.h"
 
 #include <ctype.h>
 #include <limits.h>
@@ -152,6 +153,8 @@ static int add_pmu(const char *name, void *context)
         pmu->kind = strcmp(name, "cpu") == 0 ? PMU_CORE : PMU_PER_CPU;
         memset(&pmu->cpus, 0xff, sizeof(pmu->cpus));
     }
+    if (pmu->kind == PMU_CORE && read_pmu_file(discovery, "", "perf_event_mux_interval_ms", "", text))
+        pmu->mux_interval_ns = strtoul(text, NULL, 10) * NS_PER_MSEC;
     list_pmu_directory(discovery, "format", add_format);
     list_pmu_directory(discovery, "events", add_alias);
     drop_false_slots(pmu);

@@ -26,6 +26,7 @@ struct arrangement {
     size_t *cluster_of;       /* for each counter */
     struct cluster *turns;    /* some may have become empty */
     size_t n_turns;
+    bool is_crowded;
 };
 
 struct packer {
@@ -235,6 +236,7 @@ static void pack_cluster(struct packer *packer, struct arrangement *plan, struct
         turn->refusals++;
     }
     /* Even one that does not fit beside the anchors: in its turn, the kernel shares the counters out. */
+    plan->is_crowded |= !fit_together(packer, &plan->always, &cluster->batch, NULL);
     plan->turns[plan->n_turns++] = *cluster;
 }
 
@@ -318,6 +320,7 @@ static struct plan *write_down(const struct packer *packer, const struct arrange
         return NULL;
     plan->of = (struct placement *)&plan->turns[n_turns];
     plan->blocked = packer->blocked;
+    plan->is_crowded = arrangement->is_crowded;
     for (size_t i = 0; i < n_counters; i++)
         plan->of[i] = (struct placement){ packer->reasons[i], TURN_ALWAYS };
     FOREACH(turn, arrangement->turns, arrangement->n_turns) {

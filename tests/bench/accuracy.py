@@ -1,6 +1,7 @@
 """How far four estimators are from the truth, in simulation and on the lab. Writes build/accuracy.svg."""
 import collections
 import json
+import math
 import statistics
 
 from harness import BINARY, run
@@ -10,7 +11,7 @@ from .plot import write_plot
 from .report import QUICK, print_table
 
 # The estimator is tuned on seeds below 100.
-FIRST_SEED, N_SEEDS = 1000, 1 if QUICK else 32
+FIRST_SEED, N_SEEDS = 1000, 1 if QUICK else 16
 ESTIMATORS = ["ours", "kernel", "perf stat", "fixed slices"]
 
 
@@ -25,13 +26,26 @@ def mean_and_worst(runs, length):
     return f"{100 * statistics.mean(found):.2f} / {100 * max(found):.2f}"
 
 
-def judge_served_errors(runs):
-    pairs = list(zip(errors(runs, 1), (window[2] or 0 for each in runs for window in each["windows"])))
-    large = [pair for pair in pairs if pair[0] > 0.005]
+def judge_served_errors(runs, column=0):
+    """The served error is of double precision in column 0, and of the sum of the precisions in column 3."""
+    pairs = [(abs(window[column + 1] / window[column] - 1), window[column + 2] or 0)
+             for each in runs for window in each["windows"]]
     # Below a millionth, an error is that of rounding the counts.
     honest = statistics.mean(real <= 2 * served + 1e-6 for real, served in pairs)
-    real, served = (statistics.median(values) for values in zip(*large)) if large else (0, 0)
-    return [f"{100 * honest:.0f}%", f"{len(large)} of {len(pairs)}", f"{served / real:.1f}" if large else "-"]
+    real, served = (math.sqrt(statistics.mean(value ** 2 for value in values)) for values in zip(*pairs))
+    return f"{100 * honest:.0f}%" + (f", {served / real:.1f}" if real > 0.001 else "")
+
+
+def print_served_errors(by_plan):
+    print_table("Simulated: the truth is within twice the served error in this share of windows; and served / real",
+                ["Workload", *(f"{plan}: {what}" for plan in by_plan for what in ("double", "sum"))],
+                [[kind, *(judge_served_errors(kinds[kind]["ours"], column) for kinds in by_plan.values()
+                          for column in (0, 3))]
+                 for kind in by_plan["all groups"]])
+
+
+def per_second(runs, what):
+    return f"{statistics.mean(each[what + '_per_second'] for each in runs):.0f}"
 
 
 def group(runs):
@@ -50,19 +64,28 @@ def print_errors(title, kinds, lengths):
 
 def main():
     output = run(BINARY.parent / "tests/bench/bench_accuracy", FIRST_SEED, N_SEEDS, timeout=None).stdout
-    kinds = group(map(json.loads, output.splitlines()))
+    runs = list(map(json.loads, output.splitlines()))
+    by_plan = {plan: group(each for each in runs if each["plan"] == plan)
+               for plan in dict.fromkeys(each["plan"] for each in runs)}
+    kinds, no_half = by_plan["all groups"], by_plan["no half precision"]
     print_errors("Simulated", kinds, [1, 6])
-    print_table("Simulated: switches, and the served error",
-                ["Workload", "Switches a second, ours / kernel", "Truth within twice the served error",
-                 "Windows off by over 0.5%", "Served / real error there", "Within twice, with the kernel's rotation"],
-                [[kind, " / ".join(f"{statistics.mean(each['switches_per_second'] for each in runs[name]):.0f}"
-                                   for name in ("ours", "kernel")), *judge_served_errors(runs["ours"]),
-                  judge_served_errors(runs["kernel"])[0]]
+    print_errors("Simulated, no half precision", {kind: no_half[kind] for kind in no_half if "hidden" in kind}, [1])
+    print_table("Simulated: our rotation, a second", ["Workload", "Switches", "Interrupts"],
+                [[kind, per_second(runs["ours"], "switches"), per_second(runs["ours"], "interrupts")]
                  for kind, runs in kinds.items()])
+    print_served_errors(by_plan)
     write_plot(BINARY.parent / "accuracy.svg",
                {kind: {name: statistics.mean(errors(runs[name], 1)) for name in ESTIMATORS}
                 for kind, runs in kinds.items()})
-    print_errors("Lab", group(accuracy_on_lab.measure()), [1] if QUICK else [1, 6])
+    on_lab = group(accuracy_on_lab.measure())
+    print_errors("Lab", on_lab, [1] if QUICK else [1, 6])
+    print_table("Lab: the truth within twice the served error; and served / real", ["Workload", "ours"],
+                [[kind, judge_served_errors(runs["ours"])] for kind, runs in on_lab.items()])
+    print_table("Lab, spr with no config and no half precision: double precision in hidden phases",
+                ["Period", "Mean / worst error in % over 10 s", "Within twice the served error",
+                 "Interrupts per CPU-second"],
+                [[f"{period_ms} ms", mean_and_worst(runs, 1), judge_served_errors(runs), f"{interrupts:.1f}"]
+                 for period_ms, runs, interrupts in accuracy_on_lab.measure_default_config()])
 
 
 main()

@@ -1,12 +1,11 @@
 """Each estimator has one CPU of a lab guest, and all estimate the same event at the same time."""
 import concurrent.futures
 import json
-import re
 import tempfile
-from pathlib import Path
 
-from harness import BINARY, ROOT, Lab
+from harness import BINARY, Lab
 from harness.events import encode
+from harness.phases import double_flops_windows, write_workload
 
 from .report import QUICK
 
@@ -27,24 +26,16 @@ WORKLOADS = [("steady", 200), *(("periodic", ms) for ms in (10, 200, 1000, 10000
              ("hidden phases", 1000)]
 
 
-def write_workload(directory, machine, kind):
-    """The lab's bursty workload, with some events or all kept at their first rate."""
-    kept = {"steady": r"\S+", "periodic": "none", "hidden phases": r"INST_RETIRED\.ANY|CPU_CLK_UNHALTED\.THREAD"}[kind]
-    text = (ROOT / "tests/lab/workloads" / machine / "bursty.ini").read_text().split("[cpu expect]")[0]
-    path = Path(directory) / "workload.ini"
-    path.write_text(re.sub(rf"^((?:{kept}) += event=\S+ +)(\S+) +\S+$", r"\1\2 \2", text, flags=re.MULTILINE))
-    return path
-
-
 def daemon_windows(scrapes):
-    return [(last.time - first.time, last.increase(first, "pmu_judged_total"))
+    return [(last.time - first.time, last.increase(first, "pmu_judged_total"),
+             last.value("pmu_estimate_error_ratio", metric="judged"))
             for first, last in zip(scrapes, scrapes[1:])]
 
 
 def perf_windows(output, code):
     rows = [line.split(",") for line in output.splitlines() if f",{code}," in line][:N_WINDOWS]
     times = [0, *(float(row[0]) for row in rows)]
-    return [(end - start, float(row[1])) for start, end, row in zip(times, times[1:], rows)]
+    return [(end - start, float(row[1]), None) for start, end, row in zip(times, times[1:], rows)]
 
 
 def run_guest(machine, kind, period_ms):
@@ -77,9 +68,10 @@ def run_guest(machine, kind, period_ms):
         """, files)
     measured = {"ours": daemon_windows(seen.scrapes("ours")), "kernel": daemon_windows(seen.scrapes("kernel")),
                 "perf stat": perf_windows(seen.output("perf"), codes[0]),
-                "fixed slices": [(10, float(line.split()[1])) for line in seen.output("fixed").splitlines()]}
+                "fixed slices": [(10, float(line.split()[1]), None)
+                                 for line in seen.output("fixed").splitlines()]}
     return [{"kind": f"{machine}, {kind}", "estimator": name,
-             "windows": [(truth * seconds, count, None) for seconds, count in windows]}
+             "windows": [(truth * seconds, count, error) for seconds, count, error in windows]}
             for truth, (name, windows) in zip(truths, measured.items())]
 
 
@@ -88,3 +80,8 @@ def measure():
     with concurrent.futures.ThreadPoolExecutor(2) as pool:
         guests = pool.map(lambda case: run_guest(*case), cases[:1] if QUICK else cases)
         return [each for runs in guests for each in runs]
+
+
+def measure_default_config():
+    for period_ms in [200] if QUICK else [40, 200, 1000]:
+        yield period_ms, *double_flops_windows("hidden phases, no half", period_ms, N_WINDOWS)[:2]

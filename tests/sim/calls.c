@@ -74,6 +74,11 @@ void interrupt_cpu(int cpu)
     sim_advance(sim.host.remote_call_ns);
 }
 
+uint64_t sim_n_ipis(int cpu)
+{
+    return sim.cpus[cpu].costs.n_ipis;
+}
+
 struct sim_costs sim_costs(int cpu)
 {
     struct sim_costs sum = { 0 };

@@ -41,7 +41,7 @@ static struct truth truth_of(const struct core_model *model, struct activity act
 
     of[SIM_FLOPS_DOUBLE] = 1.1 * model->hertz * activity.flops;
     of[SIM_FLOPS_SINGLE] = 0.7 * model->hertz * activity.flops;
-    of[SIM_FLOPS_HALF] = model->has_half ? 0.4 * model->hertz * activity.flops : 0;
+    of[SIM_FLOPS_HALF] = model->has_half ? 0.4 * model->hertz * activity.half : 0;
     of[SIM_FLOPS] = of[SIM_FLOPS_DOUBLE] + of[SIM_FLOPS_SINGLE] + of[SIM_FLOPS_HALF];
 
     truth.mispredicts = of[SIM_BRANCH_MISPREDICTS] / 40;

@@ -74,7 +74,8 @@ void sim_suspend(uint64_t ns)
     FOREACH_EVENT(event)
     {
         if (event->open && event->leader == event && event->group.running)
-            event->group.counted = activity_add(event->group.counted, 0.05, (struct activity){ 1, 1, 1, 1 });
+            event->group.counted =
+                activity_add(event->group.counted, 0.05, (struct activity){ 1, 1, 1, 1, 1 });
     }
     sim.slept_ns += ns;
     FOREACH_CPU(number, SIM_ALL_CPUS)

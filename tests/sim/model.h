@@ -63,7 +63,7 @@ bool constraints_fit(const struct core_model *model, const struct constraint *ev
 
 /* A stretch of a workload, in seconds of the steady one. Every count is linear in these. */
 struct activity {
-    double time, cycles, instructions, flops;
+    double time, cycles, instructions, flops, half;
 };
 
 double model_quantity(const struct core_model *model, enum sim_quantity quantity, struct activity activity);

@@ -67,6 +67,7 @@ static int initialise_core(struct sim_event *event, const struct event_attr *att
         .cycles = model_count(model, &raw, (struct activity){ .cycles = 1 }),
         .instructions = model_count(model, &raw, (struct activity){ .instructions = 1 }),
         .flops = model_count(model, &raw, (struct activity){ .flops = 1 }),
+        .half = model_count(model, &raw, (struct activity){ .half = 1 }),
     };
     return event->constraint.counters ? 0 : -EINVAL;
 }
@@ -102,7 +103,8 @@ int event_initialise(struct sim_event *event, const struct event_attr *attr, int
 double event_count(const struct sim_event *event, struct activity activity)
 {
     return event->rate.time * activity.time + event->rate.cycles * activity.cycles +
-           event->rate.instructions * activity.instructions + event->rate.flops * activity.flops;
+           event->rate.instructions * activity.instructions + event->rate.flops * activity.flops +
+           event->rate.half * activity.half;
 }
 
 double sim_event_truth(int cpu, const struct event_attr *attr)

@@ -163,7 +163,10 @@ void scheduler_catch_up(struct sim_cpu *cpu)
 void scheduler_reschedule(struct sim_cpu *cpu)
 {
     cpu->generation++;
-    if (schedule(cpu, sim.now_ns) && !cpu->rotation_ns)
+    /* Handing out the counters clears rotate_necessary, and only a group that is left waiting sets it. */
+    if (!schedule(cpu, sim.now_ns))
+        cpu->rotation_ns = 0;
+    else if (!cpu->rotation_ns)
         cpu->rotation_ns = (sim.now_ns / ROTATION_NS + 1) * ROTATION_NS;
 }
 

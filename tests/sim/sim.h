@@ -33,6 +33,7 @@ struct sim_host {
     bool lax_uncore;    /* as on AMD, a group that is larger than its PMU opens, and never runs */
     bool guest;         /* as under KVM: no slots counter, no top-down metrics, no AnyThread */
     bool blank_topdown; /* the top-down register is offered, and stays 0 */
+    bool no_half;       /* only the workloads that say so use half precision */
     bool no_pmu;        /* no core PMU at all */
 
     uint64_t fd_soft_limit, fd_hard_limit; /* 1024 and 524288 */
@@ -59,6 +60,7 @@ struct sim_phase {
 struct sim_workload;
 const struct sim_workload *sim_phases(const struct sim_phase *phases, size_t n_phases);
 const struct sim_workload *sim_steady(void);
+const struct sim_workload *sim_steady_with_half(void);
 /* Only the cycles that our own reads cause, by waking the CPU. */
 const struct sim_workload *sim_idle(void);
 /* Dense arithmetic for `duty` of each period, and light work with hardly any for the rest. */
@@ -67,6 +69,12 @@ const struct sim_workload *sim_periodic(uint64_t period_ns, double duty);
 const struct sim_workload *sim_random_phases(uint64_t mean_ns, uint64_t seed);
 /* Likewise, but only to within 20%: about where the kernel is given the rotation. */
 const struct sim_workload *sim_loose_phases(uint64_t mean_ns, uint64_t seed);
+/* FLOPS are a curve of the IPC, with a step in it, which no plane fits. */
+const struct sim_workload *sim_curved_phases(uint64_t mean_ns, uint64_t seed);
+/* Steady, but for bursts of half precision that take 1% of the time. */
+const struct sim_workload *sim_rare_bursts(uint64_t burst_ns, uint64_t seed);
+/* The same, with every core at one place in it, as the ranks of an MPI job are. */
+const struct sim_workload *sim_in_step(const struct sim_workload *workload);
 /* From nearly idle to fully busy in `ns`. */
 const struct sim_workload *sim_ramp(uint64_t ns);
 /* Bursts of about 20 ms, about once a second. */
@@ -177,3 +185,5 @@ struct sim_costs {
 
 /* SIM_ALL_CPUS gives the sum, with the calls on files. */
 struct sim_costs sim_costs(int cpu);
+/* Unlike sim_costs(), it does not make up the turns of the kernel's rotation. */
+uint64_t sim_n_ipis(int cpu);

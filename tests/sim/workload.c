@@ -1,5 +1,6 @@
 /* A workload is a cycle of level phases with running totals, so any stretch of it takes one search. */
 #include <math.h>
+#include <string.h>
 
 #include "sim/random.h"
 #include "sim/state.h"
@@ -20,7 +21,8 @@ struct sim_workload {
 struct activity activity_add(struct activity a, double weight, struct activity b)
 {
     return (struct activity){ a.time + weight * b.time, a.cycles + weight * b.cycles,
-                              a.instructions + weight * b.instructions, a.flops + weight * b.flops };
+                              a.instructions + weight * b.instructions, a.flops + weight * b.flops,
+                              a.half + weight * b.half };
 }
 
 static struct sim_workload *workload_new(size_t capacity, bool staggered)
@@ -33,16 +35,22 @@ static struct sim_workload *workload_new(size_t capacity, bool staggered)
     return workload;
 }
 
-static void add_phase(struct sim_workload *workload, struct sim_phase phase)
+static void add_phase_with_half(struct sim_workload *workload, struct sim_phase phase, double half)
 {
     struct step *step = &workload->steps[workload->n_steps++];
 
     if (phase.ns == 0 || phase.busy < 0 || phase.busy > 1 || phase.ipc < 0 || phase.ipc > 1.5 ||
         phase.flops < 0)
         sim_abort("phase %zu is out of range", workload->n_steps);
-    step->per_second = (struct activity){ 1, phase.busy, phase.busy * phase.ipc, phase.busy * phase.flops };
+    step->per_second = (struct activity){ 1, phase.busy, phase.busy * phase.ipc, phase.busy * phase.flops,
+                                          phase.busy * half };
     step[1].start_ns = step->start_ns + phase.ns;
     step[1].before = activity_add(step->before, ns_to_seconds(phase.ns), step->per_second);
+}
+
+static void add_phase(struct sim_workload *workload, struct sim_phase phase)
+{
+    add_phase_with_half(workload, phase, sim.host.no_half ? 0 : phase.flops);
 }
 
 const struct sim_workload *sim_phases(const struct sim_phase *phases, size_t n_phases)
@@ -57,6 +65,14 @@ const struct sim_workload *sim_phases(const struct sim_phase *phases, size_t n_p
 const struct sim_workload *sim_steady(void)
 {
     return sim_phases(&(struct sim_phase){ NS_PER_SEC, 1, 1, 1 }, 1);
+}
+
+const struct sim_workload *sim_steady_with_half(void)
+{
+    struct sim_workload *workload = workload_new(1, false);
+
+    add_phase_with_half(workload, (struct sim_phase){ NS_PER_SEC, 1, 1, 1 }, 1);
+    return workload;
 }
 
 const struct sim_workload *sim_idle(void)
@@ -100,6 +116,41 @@ const struct sim_workload *sim_random_phases(uint64_t mean_ns, uint64_t seed)
 const struct sim_workload *sim_loose_phases(uint64_t mean_ns, uint64_t seed)
 {
     return random_phases(mean_ns, 0.2, seed);
+}
+
+const struct sim_workload *sim_curved_phases(uint64_t mean_ns, uint64_t seed)
+{
+    struct sim_workload *workload = workload_new(N_RANDOM_PHASES, true);
+
+    while (workload->n_steps < N_RANDOM_PHASES) {
+        struct sim_phase phase = { .ns = random_length_ns(&seed, mean_ns) };
+
+        phase.busy = random_between(&seed, 0.5, 1);
+        phase.ipc = random_between(&seed, 0.3, 1.5);
+        phase.flops = phase.ipc < 0.5 ? 1.5 : phase.ipc * phase.ipc * phase.ipc;
+        add_phase(workload, phase);
+    }
+    return workload;
+}
+
+const struct sim_workload *sim_rare_bursts(uint64_t burst_ns, uint64_t seed)
+{
+    struct sim_workload *workload = workload_new(N_RANDOM_PHASES, true);
+
+    while (workload->n_steps < N_RANDOM_PHASES) {
+        add_phase(workload, (struct sim_phase){ random_length_ns(&seed, 99 * burst_ns), 1, 1, 1 });
+        add_phase_with_half(workload, (struct sim_phase){ burst_ns, 1, 1, 1 }, 4);
+    }
+    return workload;
+}
+
+const struct sim_workload *sim_in_step(const struct sim_workload *workload)
+{
+    struct sim_workload *copy = workload_new(workload->n_steps, false);
+
+    copy->n_steps = workload->n_steps;
+    memcpy(copy->steps, workload->steps, (workload->n_steps + 1) * sizeof(*workload->steps));
+    return copy;
 }
 
 const struct sim_workload *sim_ramp(uint64_t ns)
@@ -175,6 +226,7 @@ struct activity cpu_activity(const struct sim_cpu *cpu, uint64_t ns)
     since.cycles *= cpu->load;
     since.instructions *= cpu->load * cpu->efficiency;
     since.flops *= cpu->load * cpu->efficiency;
+    since.half *= cpu->load * cpu->efficiency;
     return activity_add(cpu->before, 1, since);
 }
 

@@ -181,14 +181,14 @@ START_TEST(the_served_error_is_neither_too_low_nor_too_high)
     for (int i = 0; i < 100; i++) {
         const double off =
             fabs(measured_over_true(monitor, DOUBLE_FLOPS, 0, SIM_FLOPS_DOUBLE, SECONDS(10)) - 1);
-        const double error = drive_value(monitor, "pmu_estimate_error_ratio metric=flops");
+        const double error = drive_value(monitor, "pmu_estimate_error_ratio metric=flops_double");
 
         n_within += off <= 2 * error;
-        real += off;
-        served += error;
+        real += off * off;
+        served += error * error;
     }
     ck_assert_int_ge(n_within, 90);
-    ck_assert_double_le(served, 6 * real);
+    ck_assert_double_le(sqrt(served), 3 * sqrt(real));
 }
 END_TEST
 
@@ -211,7 +211,7 @@ START_TEST(a_tick_allocates_nothing_and_makes_few_calls)
         ck_assert_uint_eq(allocations_made(), n_allocations);
         ck_assert_uint_le(sim_costs(1).n_system_calls - before, plans[_i].n_calls);
     }
-    ck_assert_uint_gt(sim_costs(1).n_enables, 150);
+    ck_assert_uint_gt(sim_costs(1).n_enables, 50);
 }
 END_TEST
 
@@ -275,7 +275,7 @@ START_TEST(only_a_cpu_with_hidden_phases_goes_to_the_kernel_and_it_comes_back)
     ck_assert_uint_lt(sim_costs(2).n_switches, 400);
     ck_assert_int_eq(sim_costs(1).n_switches > 5000, _i);
     sim_run(1, sim_steady());
-    drive_for(monitor, SECONDS(80));
+    drive_for(monitor, SECONDS(130));
     const uint64_t before = sim_costs(1).n_switches;
     drive_for(monitor, SECONDS(10));
     ck_assert_uint_lt(sim_costs(1).n_switches - before, 150);

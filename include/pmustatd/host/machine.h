@@ -51,6 +51,7 @@ struct pmu {
     int only_socket;              /* not 0 if it serves just one of several sockets, and then tells which */
     bool serves_host;             /* and no PMU of its kind serves another */
     struct cpu_identity identity; /* PMU_CORE only: the kinds of core of an Arm system differ */
+    uint64_t mux_interval_ns;     /* how often the kernel rotates groups that do not fit */
     struct pmu_format *formats;
     size_t n_formats;
     struct pmu_alias *aliases;
