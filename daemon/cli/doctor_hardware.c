@@ -158,6 +158,9 @@ void doctor_check_hardware(struct doctor *doctor)
     for (size_t i = 0; i < n_types; i++)
         report_core_pmu(doctor, resolver_core_type(doctor->resolver, i));
     report_other_pmus(doctor, machine);
+    if (machine->has_mediated_pmu)
+        doctor_report(doctor, VERDICT_NOTE, "mediated PMU",
+                      "KVM lends guests the whole PMU, so core events count the host alone");
 
     bool watchdog = report_watchdog(doctor);
     for (size_t i = 0; i < n_types; i++) {

@@ -462,6 +462,19 @@ static bool is_odd_name(const char *name, const void *context)
     return catalog_find(&((const struct resolution *)context)->core->catalog, name);
 }
 
+/* perf_create_mediated_pmu() refuses a VM while any core event lacks exclude_guest, and the other way round.
+ */
+static int leave_guests_out(const struct resolver *resolver, struct event *event, struct error *err)
+{
+    if (!resolver->machine->has_mediated_pmu || event->pmu->kind != PMU_CORE)
+        return 0;
+    if (event->attr.exclude & EXCLUDE_HOST)
+        return error_set(err, -ENOENT,
+                         "under KVM's mediated PMU, only guests themselves can count what they do");
+    event->attr.exclude |= EXCLUDE_GUEST;
+    return 0;
+}
+
 static int resolve_text(const struct resolver *resolver, const struct core_type *type, const char *spec,
                         bool to_count, struct event *ret, struct error *err)
 {
@@ -485,6 +498,8 @@ static int resolve_text(const struct resolver *resolver, const struct core_type 
                            "on this CPU it is an offcore event, which counts nothing without offcore_rsp=");
     if (to_count && result != -EINVAL && !type->pmu && r.event.pmu == r.core->pmu)
         result = error_set(err, -ENODEV, "this machine has no hardware PMU");
+    if (result >= 0 && to_count)
+        result = leave_guests_out(resolver, &r.event, err);
 
     if (result >= 0) {
         *ret = r.event;

@@ -161,6 +161,17 @@ static int add_pmu(const char *name, void *context)
     return 0;
 }
 
+static bool kvm_mediates(const struct cpu_identity *identity)
+{
+    const char *path = strcmp(identity->vendor, "GenuineIntel") == 0
+                           ? "/sys/module/kvm_intel/parameters/enable_mediated_pmu"
+                           : "/sys/module/kvm_amd/parameters/enable_mediated_pmu";
+    char text[8];
+
+    return identity->arch == CPU_ARCH_X86 && kernel_read_text(path, text, sizeof(text)) == 0 &&
+           text[0] == 'Y';
+}
+
 static void identify(struct discovery *discovery, const struct cpulist *online)
 {
     struct machine *machine = discovery->machine;
@@ -243,6 +254,7 @@ int machine_discover(struct machine **ret, struct error *err)
         return error_set(err, r, "cannot read the list of online CPUs: %s; is /sys mounted?", strerror(-r));
     (void)succeeded(&discovery, kernel_list_directory(PMU_DIRECTORY, add_pmu, &discovery));
     identify(&discovery, &online);
+    machine->has_mediated_pmu = kvm_mediates(&machine->identity);
     find_scopes(&discovery, &online);
     if (discovery.failure)
         return error_set(err, discovery.failure, "cannot read what /sys and /proc say of the CPU: %s",
@@ -273,7 +285,8 @@ bool machine_pmus_changed(const struct machine *machine)
 {
     uint64_t id = 0;
 
-    return kernel_list_directory(PMU_DIRECTORY, add_to_id, &id) == 0 && id != machine->pmus_id;
+    return (kernel_list_directory(PMU_DIRECTORY, add_to_id, &id) == 0 && id != machine->pmus_id) ||
+           kvm_mediates(&machine->identity) != machine->has_mediated_pmu;
 }
 
 void machine_free(struct machine *machine)

@@ -69,6 +69,9 @@ int event_open(const struct event_attr *attr, int cpu, struct sim_event *leader,
 
     if (r < 0)
         return r;
+    wanted.counts_guests = wanted.home == HOME_CORE && !(attr->exclude & EXCLUDE_GUEST);
+    if (wanted.counts_guests && sim.has_mediated_vm)
+        return -EOPNOTSUPP;
     if (!sim.cpus[cpu].online || (leader && leader->group.dissolved))
         return -ENODEV;
     if (wanted.home == HOME_UNCORE) /* silently, as uncore_pmu_event_init() does */

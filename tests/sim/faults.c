@@ -1,4 +1,6 @@
 /* Hotplug, suspend, broken PMUs, and other users of the counters. */
+#include <string.h>
+
 #include "sim/state.h"
 
 #define FOREACH_EVENT(event)                                                                                 \
@@ -139,6 +141,26 @@ void sim_jump_counts(int cpu, int64_t by)
         if (event->open && event->home == HOME_CORE && (cpu == SIM_ALL_CPUS || event->cpu == cpu))
             event->jump += (uint64_t)by;
     }
+}
+
+void sim_enable_mediated_pmu(void)
+{
+    ensure_booted();
+    sim_set_file(strcmp(sim.identity.vendor, "GenuineIntel") == 0
+                     ? "/sys/module/kvm_intel/parameters/enable_mediated_pmu"
+                     : "/sys/module/kvm_amd/parameters/enable_mediated_pmu",
+                 "Y");
+}
+
+int sim_start_mediated_vm(void)
+{
+    FOREACH_EVENT(event)
+    {
+        if (event->open && event->counts_guests)
+            return -EBUSY;
+    }
+    sim.has_mediated_vm = true;
+    return 0;
 }
 
 void sim_refuse_event(uint64_t config, int error)

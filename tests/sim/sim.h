@@ -159,6 +159,10 @@ struct sim_profiler {
 void sim_profile(unsigned id, struct sim_profiler job);
 /* Whether its group finds counters on each of its CPUs now. */
 bool sim_profiler_runs(unsigned id);
+/* Loads KVM's module with its mediated PMU. */
+void sim_enable_mediated_pmu(void);
+/* Returns 0, or -EBUSY while a core event would count guests. After it, such an event gets EOPNOTSUPP. */
+int sim_start_mediated_vm(void);
 /* A dead PMU schedules groups, but they count nothing. */
 void sim_set_pmu_dead(bool dead);
 /* Moves the count of every open event of the CPU's core PMU. */

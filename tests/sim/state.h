@@ -18,7 +18,7 @@ enum event_home { HOME_SOFTWARE, HOME_CORE, HOME_UNCORE };
 
 /* A leader's `group` is in use. A sibling's is not, until the group is dissolved. */
 struct sim_event {
-    bool open, foreign;
+    bool open, foreign, counts_guests;
     int cpu;
     uint32_t type;
     enum event_home home;
@@ -66,7 +66,7 @@ struct sim_state {
     struct sim_host host;
     struct arena arena;
     uint64_t now_ns, slept_ns, random;
-    bool booted, pmu_dead;
+    bool booted, pmu_dead, has_mediated_vm;
     int open_error, bpf_error, event_error;
     uint64_t refused_config;
     struct sim_profiler profilers[SIM_MAX_PROFILERS];

@@ -214,6 +214,33 @@ START_TEST(reserved_counters_are_never_used)
 }
 END_TEST
 
+START_TEST(a_vm_with_a_mediated_pmu_starts_before_or_after_us)
+{
+    enum { VM_FIRST, MODULE_FIRST, WE_FIRST };
+    const int order = _i % 3;
+
+    sim_boot(&(struct sim_host){ .cpu = _i < 3 ? "sapphirerapids" : "amdzen4" });
+    if (order != WE_FIRST)
+        sim_enable_mediated_pmu();
+    if (order == VM_FIRST)
+        ck_assert_int_eq(sim_start_mediated_vm(), 0);
+    START_MONITOR(monitor, "{reserve: 1, groups: [{name: g, events: ['branches:u', 'branches:G']}]}");
+    if (order == WE_FIRST) {
+        ck_assert_int_eq(sim_start_mediated_vm(), -EBUSY); /* as it would be if we did not notice */
+        sim_enable_mediated_pmu();
+        drive_for(monitor, SECONDS(6));
+    }
+    ck_assert_int_eq(sim_start_mediated_vm(), 0);
+    drive_for(monitor, SECONDS(1));
+
+    assert_near(measured_over_true(monitor, "pmu_flops_total cpu=1", 1, SIM_FLOPS, SECONDS(5)), 1, 0.01);
+    ck_assert_str_eq(drive_reason(monitor, "topdown"), "ok");
+    ck_assert_uint_eq(drive_count(monitor, "pmu_event_available event=branches:u reason=ok"), 1);
+    ck_assert_uint_eq(drive_count(monitor, "pmu_event_available event=branches:G reason=unsupported_event"),
+                      1);
+}
+END_TEST
+
 /* From the source of Linux 6.12, and perf_event_open(2). */
 static const struct {
     int error;
@@ -267,5 +294,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, only_the_cgroups_on_a_yielding_cpu_miss_it);
     tcase_add_test(tests, nobody_profiling_costs_no_call);
     tcase_add_loop_test(tests, reserved_counters_are_never_used, 0, ARRAY_LEN(reserves));
+    tcase_add_loop_test(tests, a_vm_with_a_mediated_pmu_starts_before_or_after_us, 0, 6);
     tcase_add_loop_test(tests, one_refusal_removes_only_what_needs_it, 0, ARRAY_LEN(refusals));
 }

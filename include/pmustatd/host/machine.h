@@ -62,9 +62,11 @@ struct machine {
     struct arena arena; /* owns all that the fields point to */
     struct cpu_identity identity;
     bool smt_on;
-    bool described;   /* made from a CPU's name and not from this host, so nothing can be opened */
-    uint64_t pmus_id; /* see machine_pmus_changed() */
-    struct pmu *pmus; /* sorted by name */
+    bool
+        has_mediated_pmu; /* KVM lends guests the whole PMU, and starts none while an event would count one */
+    bool described;       /* made from a CPU's name and not from this host, so nothing can be opened */
+    uint64_t pmus_id;     /* see machine_pmus_changed() */
+    struct pmu *pmus;     /* sorted by name */
     size_t n_pmus;
 };
 
@@ -72,7 +74,8 @@ struct machine {
 int machine_discover(struct machine **ret, struct error *err);
 /* Brings up to date what hotplug changes: each PMU's CPUs, and `smt_on`. */
 int machine_refresh(struct machine *machine, struct error *err);
-/* Whether a PMU has come or gone since discovery, as when its module is loaded. */
+/* Whether a PMU has come or gone since discovery, as when its module is loaded, or KVM has begun or ceased to
+ * mediate it. */
 bool machine_pmus_changed(const struct machine *machine);
 void machine_free(struct machine *machine);
 DEFINE_CLEANUP(struct machine *, machine_free);
