@@ -28,11 +28,14 @@ yield: true
 # General counters to leave unused on each CPU, for such jobs where the daemon cannot yield.
 reserve: 0
 
-# There are also topdown2, cache, branch, frequency, power and memory.
+# There are also bottleneck, topdown_tree, topdown2, cache, branch, frequency, power and memory.
 presets: [ipc, flops, topdown, system]
 
 # Vendors' files or trees of events. Their names take precedence over the built-in ones.
 #catalogs: [/opt/perfmon]
+
+# Metrics of those catalogs, by name, pattern or group. `pmustatd list --metrics` prints them.
+#vendor_metrics: [cpi, Branches]
 
 # Your own events, served as pmu_events_total. `pmustatd list` prints the names.
 #groups:

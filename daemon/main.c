@@ -12,6 +12,7 @@ static const struct {
     int (*run)(int argc, char **argv);
     const char *about;
 } commands[] = {
+    { "why", command_why, "say what holds the CPUs back, and what to try" },
     { "check", command_check, "validate the config, and print its plan" },
     { "list", command_list, "list event names" },
     { "encode", command_encode, "print the codes of events" },

@@ -24,6 +24,9 @@ static void add_counters(struct buffer *out, const struct scope *scope, const st
             continue;
         if (first && turn == TURN_ALWAYS)
             buffer_add(out, "  always on\n");
+        else if (first && scope->counters[i].weight == WEIGHT_ON_DEMAND)
+            buffer_printf(out, "  turn %d of %zu, where the bottleneck lies that way\n", turn + 1,
+                          plan->n_turns);
         else if (first)
             buffer_printf(out, "  turn %d of %zu, %.0f%% of the time\n", turn + 1, plan->n_turns,
                           100 * plan_coverage(plan, scope, i));
@@ -78,7 +81,9 @@ static void add_metrics(struct buffer *out, const struct scope *scope, const str
             continue;
         buffer_add(out, "    ");
         add_text(out, metric->name);
-        if (reason == REASON_OK) {
+        if (reason == REASON_OK && scope_is_tree(scope, metric)) {
+            buffer_add(out, ": pmu_topdown_node_ratio pmu_bottleneck_info");
+        } else if (reason == REASON_OK) {
             buffer_add(out, metric->n_series > 0 ? ":" : ": pmu_events_total");
             add_families(out, metric);
         } else {
@@ -89,10 +94,10 @@ static void add_metrics(struct buffer *out, const struct scope *scope, const str
     }
 }
 
-/* At one place, while it is busy. */
+/* At one place, while it is busy. `bottleneck` serves only some of its series at a time. */
 static size_t count_series(const struct scope *scope, const struct plan *plan)
 {
-    size_t n = scope->n_groups;
+    size_t n = scope->n_groups + (scope->tree != NULL);
 
     FOREACH(metric, scope->metrics, scope->n_metrics) {
         bool has_error = false;

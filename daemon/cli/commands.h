@@ -8,6 +8,7 @@ int command_check(int argc, char **argv);
 int command_list(int argc, char **argv);
 int command_encode(int argc, char **argv);
 int command_import(int argc, char **argv);
+int command_why(int argc, char **argv);
 int command_doctor(int argc, char **argv);
 int command_verify(int argc, char **argv);
 int command_pause(int argc, char **argv);

@@ -7,9 +7,10 @@
 /* Keys that start with x- are only there to hold anchors, as in Compose files. */
 static int check_top_level_keys(struct arena *scratch, const struct tree_node *root, struct error *err)
 {
-    static const char *const keys[] = { "listen",  "cpus",     "aggregate", "slice",   "window",  "multiplex",
-                                        "presets", "catalogs", "groups",    "metrics", "cgroups", "define",
-                                        "match",   "when",     "adaptive",  "yield",   "reserve", NULL };
+    static const char *const keys[] = { "listen",    "cpus",    "aggregate",      "slice",  "window",
+                                        "multiplex", "presets", "catalogs",       "groups", "metrics",
+                                        "cgroups",   "define",  "match",          "when",   "adaptive",
+                                        "yield",     "reserve", "vendor_metrics", NULL };
     struct tree_node ours = *root;
 
     if (root->kind == TREE_MAP) {

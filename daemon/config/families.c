@@ -38,6 +38,14 @@ static const struct {
     { "topdown2",
       { "pmu_topdown_level2_slots_total", "Pipeline slots in each level-2 top-down category.", METRIC_COUNTER,
         .headline = true } },
+    { "topdown_tree",
+      { "pmu_topdown_node_ratio",
+        "A node of the vendor's top-down tree, over the window. Compare siblings only.",
+        .type = METRIC_GAUGE } },
+    { "topdown_tree",
+      { "pmu_bottleneck_info",
+        "The deepest node of the top-down tree that is over its threshold, and the path to it.",
+        .type = METRIC_GAUGE } },
     { "cache",
       { "pmu_cache_miss_ratio", "Cache misses per cache reference, over the window.", METRIC_GAUGE,
         .headline = true } },
@@ -122,12 +130,19 @@ static const struct config_preset *find_servable_preset(const struct config *con
     return NULL;
 }
 
+/* The two presets of the tree have the same families. */
+static bool may_serve(const struct config *config, const char *preset)
+{
+    return find_servable_preset(config, preset) ||
+           (strcmp(preset, "topdown_tree") == 0 && find_servable_preset(config, "bottleneck"));
+}
+
 const char *name_owner(const struct config *config, const char *name)
 {
     for (size_t i = 0; i < ARRAY_LEN(builtins); i++) {
         const struct metric_family *family = &builtins[i].family;
 
-        for (; family && find_servable_preset(config, builtins[i].preset); family = family->companion) {
+        for (; family && may_serve(config, builtins[i].preset); family = family->companion) {
             if (collides_with_family(name, family->name))
                 return family->name;
         }

@@ -18,16 +18,7 @@ int read_formula(struct reader *reader, const struct tree_node *node, const char
 {
     int r = tree_expect(node, what, TREE_SCALAR, reader->err);
 
-    if (r < 0 || (r = parse_node(reader, reader->arena, node, reader->n_definitions, ret)) < 0)
-        return r;
-    for (size_t i = 0; !reader->is_preset && i < formula_n_names(*ret); i++) {
-        const struct formula_name *name = formula_name(*ret, i);
-
-        if (name->kind != FORMULA_EVENT && name->kind != FORMULA_SECONDS && name->kind != FORMULA_SMT_ON &&
-            name->kind != FORMULA_CPU_REVISION)
-            return error_at(reader->err, -EINVAL, name->where, "'%.100s' cannot be used so", name->text);
-    }
-    return 0;
+    return r < 0 ? r : parse_node(reader, reader->arena, node, reader->n_definitions, ret);
 }
 
 enum progress { UNSEEN, STARTED, DONE };
@@ -94,4 +85,30 @@ int read_definitions(struct reader *reader, const struct tree_node *node)
     for (size_t i = 0; i < node->n && r == 0; i++)
         r = progress[i] == UNSEEN ? define(reader, node, i, progress) : 0;
     return r;
+}
+
+static bool gives_name(const struct tree_node *node, const char *word)
+{
+    const struct tree_node *name =
+        node->kind == TREE_MAP && tree_get(node, "event") ? tree_get(node, "name") : NULL;
+    const char *term = strstr(node->text, "name=");
+
+    for (size_t i = 0; i < node->n; i++) {
+        if (gives_name(node->kind == TREE_MAP ? node->pairs[i].value : node->items[i], word))
+            return true;
+    }
+    return (name && strcmp(name->text, word) == 0) || (term && strstr(term, word));
+}
+
+int keep_given_names(struct reader *reader, const struct tree_node *groups,
+                     const struct tree_node *definitions)
+{
+    struct formula_definition *definition = &reader->definitions[reader->n_definitions];
+
+    if (!gives_name(groups, "duration_time") || (definitions && tree_get(definitions, "duration_time")))
+        return 0;
+    reader->n_given_names = ++reader->n_definitions;
+    definition->name = "duration_time";
+    return formula_parse(reader->arena, "'duration_time'", groups->where, NULL, 0, &definition->formula,
+                         reader->err);
 }

@@ -45,7 +45,7 @@ static int read_event_name(struct reader *reader, const struct tree_node *node, 
         return r;
 
     bool is_taken = formula_word_kind(name.text) != FORMULA_EVENT;
-    for (size_t i = 0; i < reader->n_definitions; i++)
+    for (size_t i = reader->n_given_names; i < reader->n_definitions; i++)
         is_taken |= strcmp(reader->definitions[i].name, name.text) == 0;
     if (is_taken)
         return error_at(reader->err, -EINVAL, name.where,

@@ -16,6 +16,8 @@ static const struct config_preset known[] = {
     { "frequency", .automatic = false },
     { "power", .automatic = true, .separable = true },
     { "memory", .automatic = true },
+    { "topdown_tree", .is_tree = true },
+    { "bottleneck", .is_tree = true },
 };
 
 static int read_variant(const struct reader *outer, const struct preset_file *file,
@@ -81,7 +83,7 @@ int read_presets(struct reader *reader, const struct tree_node *node)
 
     int r = node ? read_choice(reader, node, presets) : 0;
     for (size_t i = 0; r == 0 && i < ARRAY_LEN(known); i++)
-        r = read_variants(reader, &presets[i]);
+        r = presets[i].is_tree ? 0 : read_variants(reader, &presets[i]);
     reader->config->presets = presets;
     reader->config->n_presets = ARRAY_LEN(known);
     return r;

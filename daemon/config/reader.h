@@ -15,8 +15,8 @@ struct reader {
     struct arena *arena; /* the config's: the tree does not outlive the reader */
     bool is_preset;
     struct config_scope file_scope;
-    struct formula_definition definitions[MAX_DEFINITIONS];
-    size_t n_definitions;
+    struct formula_definition definitions[MAX_DEFINITIONS + 1];
+    size_t n_definitions, n_given_names; /* the latter come first: see keep_given_names() */
     struct error *err;
 };
 
@@ -45,6 +45,9 @@ bool is_identifier(const char *text);
 int read_formula(struct reader *reader, const struct tree_node *node, const char *what,
                  const struct formula **ret);
 int read_definitions(struct reader *reader, const struct tree_node *node);
+/* An event that a group calls duration_time goes before perf's meaning of the word. */
+int keep_given_names(struct reader *reader, const struct tree_node *groups,
+                     const struct tree_node *definitions);
 
 /* conditions.c */
 
@@ -62,12 +65,8 @@ int read_rules(struct reader *reader, const struct tree_node *root, struct confi
 
 /* families.c */
 
-/* The family that a preset's metric called `name` belongs to, or NULL. */
-const struct metric_family *builtin_family(const char *name);
 /* What of ours has taken `name`, for a message, or NULL if a user's metric may have it. */
 const char *name_owner(const struct config *config, const char *name);
-/* Whether metrics with these names would share a name in either exposition format. */
-bool names_collide(const char *a, const char *b);
 
 /* presets.c */
 

@@ -47,8 +47,9 @@ int read_rules(struct reader *reader, const struct tree_node *root, struct confi
     const struct tree_node *definitions = tree_get(root, "define"), *groups = tree_get(root, "groups"),
                            *metrics = tree_get(root, "metrics");
 
-    int r = definitions ? read_definitions(reader, definitions) : 0;
-    if (r < 0 || (r = read_scope(reader, root, &reader->file_scope)) < 0 ||
+    int r = groups ? keep_given_names(reader, groups, definitions) : 0;
+    if (r < 0 || (definitions && (r = read_definitions(reader, definitions)) < 0) ||
+        (r = read_scope(reader, root, &reader->file_scope)) < 0 ||
         (groups && (r = read_groups(reader, groups, rules)) < 0) ||
         (metrics && (r = read_metrics(reader, metrics, rules)) < 0))
         return r;

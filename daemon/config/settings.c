@@ -174,18 +174,47 @@ static int read_catalogs(struct reader *reader, const struct tree_node *node)
     return 0;
 }
 
+static int read_vendor_metrics(struct reader *reader, const struct tree_node *node)
+{
+    struct config *config = reader->config;
+    struct config_text *wanted = NULL;
+
+    if (node->kind == TREE_NULL || (node->kind == TREE_LIST && node->n == 0))
+        return 0;
+    if (config->catalogs.n == 0)
+        return error_at(reader->err, -EINVAL, node->where,
+                        "vendors' metrics are not built in; name their files too, as in "
+                        "'catalogs: [/usr/local/share/pmu-events]'");
+    int r =
+        read_texts(reader, node, "'vendor_metrics'", CONFIG_MAX_METRICS, &wanted, &config->n_vendor_metrics);
+    for (size_t i = 0; r == 0 && i < config->n_vendor_metrics; i++) {
+        if (strpbrk(wanted[i].text, ", ;") || strlen(wanted[i].text) > MAX_NAME_BYTES)
+            return error_at(reader->err, -EINVAL, wanted[i].where,
+                            "'%.100s' is not one name; write a list, like [tma_info_thread_ipc, Branches]",
+                            wanted[i].text);
+    }
+    config->vendor_metrics = wanted;
+    return r;
+}
+
 int read_settings(struct reader *reader, const struct tree_node *root)
 {
     static const struct {
         const char *key;
         int (*read)(struct reader *reader, const struct tree_node *node);
     } settings[] = {
-        { "listen", read_listen },       { "cpus", read_cpus },
-        { "aggregate", read_aggregate }, { "multiplex", read_multiplex },
-        { "slice", read_slice },         { "window", read_window }, /* which looks at the slice */
-        { "catalogs", read_catalogs },   { "cgroups", read_cgroups },
-        { "adaptive", read_adaptive },   { "yield", read_yield },
-        { "reserve", read_reserve }, /* which looks at who rotates */
+        { "listen", read_listen },
+        { "cpus", read_cpus },
+        { "aggregate", read_aggregate },
+        { "multiplex", read_multiplex },
+        { "slice", read_slice },
+        { "window", read_window }, /* which looks at the slice */
+        { "catalogs", read_catalogs },
+        { "cgroups", read_cgroups },
+        { "adaptive", read_adaptive },
+        { "yield", read_yield },
+        { "reserve", read_reserve },               /* which looks at who rotates */
+        { "vendor_metrics", read_vendor_metrics }, /* which looks at the catalogs */
     };
     /* Loopback, because counters are a side channel. */
     static const struct config_text loopback = { .text = "127.0.0.1:10380" };

@@ -97,7 +97,7 @@ int read_texts(struct reader *reader, const struct tree_node *node, const char *
 }
 
 /* Returns nanoseconds, or NaN. Like Prometheus, it takes several parts, as in 1m30s. */
-static double parse_duration(const char *text)
+double parse_duration(const char *text)
 {
     static const struct {
         const char *name;

@@ -141,7 +141,9 @@ int counting_new(const struct config *config, const struct resolver *resolver, s
     if (selection_make(config, counting->binding, &counting->topology, &counting->arena,
                        &counting->selection) < 0 ||
         make_columns(counting, totals, old) < 0 || make_sets(counting, since_ns) < 0 ||
-        make_places(counting) < 0)
+        make_places(counting) < 0 ||
+        bottlenecks_init(&counting->bottlenecks, &counting->places, counting->sets, counting->n_sets,
+                         old ? &old->bottlenecks : NULL, &counting->arena) < 0)
         return error_oom(err);
     *ret = TAKE_PTR(counting);
     return 0;

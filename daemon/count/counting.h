@@ -1,6 +1,7 @@
 /* counting.h: ties the open groups and the totals to one config on one set of CPUs. It holds only indices and
  * rows, so a reload or hotplug makes a new one, which takes over everything that is open. */
 #pragma once
+#include "bottleneck.h"
 #include "group_set.h"
 #include "places.h"
 
@@ -14,6 +15,7 @@ struct counting {
     struct group_set *sets;  /* one for each source */
     size_t n_sets;
     struct places places;
+    struct bottlenecks bottlenecks;
     struct row *
         *for_cgroups; /* by core type: collects what the CPUs have counted, for cgroups to share out */
     uint64_t fd_limit;

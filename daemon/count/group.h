@@ -4,7 +4,7 @@
 #include "row.h"
 
 /* Who has a say in how much of the time a group counts. Their weights are multiplied. */
-enum policy { POLICY_CONFIG, POLICY_YIELD, N_POLICIES };
+enum policy { POLICY_CONFIG, POLICY_YIELD, POLICY_BOTTLENECK, N_POLICIES };
 
 /* Visits come more often, unless the daemon is stopped. So long a time is estimated only if nothing
  * has changed in it. */

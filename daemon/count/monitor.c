@@ -1,11 +1,13 @@
 #include "pmustatd/count/monitor.h"
 
+#include <malloc.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "pmustatd/base/log.h"
 #include "pmustatd/base/units.h"
 #include "report.h"
+#include "rotation.h"
 #include "schedule.h"
 #include "second_opinion.h"
 #include "upkeep.h"
@@ -185,6 +187,12 @@ static int rediscover(struct monitor *monitor, const struct config *config, stru
     const struct discovered old = monitor->host;
     monitor->host = host;
     host = old;
+    /* Parsing a catalog takes many times the memory that its names keep. */
+    if (config->catalogs.n > 0) {
+        discovered_release(&host);
+        host = (struct discovered){ 0 };
+        (void)malloc_trim(0);
+    }
     return 0;
 }
 
@@ -295,6 +303,22 @@ static bool may_look(const struct monitor *monitor, uint64_t now_ns)
     return monitor->schedule.needs_upkeep || now_ns >= monitor->looked_ns + MIN_LOOK_INTERVAL_NS;
 }
 
+static void drill_down(struct monitor *monitor, uint64_t now_ns)
+{
+    struct counting *counting = monitor->counting;
+
+    if (!bottlenecks_step(&counting->bottlenecks, now_ns))
+        return;
+    FOREACH(set, counting->sets, counting->n_sets) {
+        if (!bottlenecks_weigh(&counting->bottlenecks, set, set->groups, set->n_groups))
+            continue;
+        if (set->active)
+            cgroups_flush(cgroups_of(monitor), set);
+        rotation_follow_weights(set, kernel_now_ns());
+        schedule_hurry(&monitor->schedule, counting);
+    }
+}
+
 static void look(struct monitor *monitor, uint64_t now_ns)
 {
     monitor->look_due_ns = now_ns + MAX_LOOK_INTERVAL_NS;
@@ -307,6 +331,7 @@ static void look(struct monitor *monitor, uint64_t now_ns)
     if (now_ns < monitor->alert_until_ns)
         monitor->look_due_ns = now_ns + ALERT_LOOK_INTERVAL_NS;
     run_upkeep(monitor);
+    drill_down(monitor, now_ns);
     if (cgroups_of(monitor) && now_ns >= monitor->collected_ns + MIN_LOOK_INTERVAL_NS / 2)
         read_everything(monitor, true);
     update_availability(monitor);

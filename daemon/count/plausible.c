@@ -195,6 +195,32 @@ static void check_topdown(struct row *row, const struct metric *metric)
     withhold(row, metric, REASON_IMPLAUSIBLE);
 }
 
+/* The same test of `retiring`, where a tree is counted without the preset topdown. */
+static void check_tree(struct row *row, const struct metric *metric)
+{
+    const struct scope *scope = row->scope;
+    double *counts = row->columns->counts, value = 0;
+    bool has_silent_event = false;
+
+    FOREACH(series, metric->series, metric->n_series) {
+        if (strcmp(labels_get(&series->labels, "node"), "retiring") != 0)
+            continue;
+        FOREACH(counter, series->counters.items, series->counters.n) {
+            if (row->faults[*counter] != REASON_OK)
+                return;
+            counts[*counter] = row->amounts[*counter].count;
+            has_silent_event |= reads_nothing(row, *counter);
+        }
+        if (has_silent_event && (!series_eval(series, counts, 0, &value) || value == 0) &&
+            row->amounts[scope->instructions].count >=
+                fmax(ENOUGH, 0.1 * row->amounts[scope->cycles].count)) {
+            say(row, "instructions retire, but in no slot");
+            withhold(row, metric, REASON_IMPLAUSIBLE);
+        }
+        return;
+    }
+}
+
 static void check_flops(struct row *row, const struct metric *metric, enum arithmetic *arithmetic)
 {
     FOREACH(counter, metric->counters.items, metric->counters.n) {
@@ -235,6 +261,8 @@ void plausible_check_interval(struct row *row)
             continue;
         if (strcmp(metric->name, "topdown") == 0)
             check_topdown(row, metric);
+        else if (scope_is_tree(scope, metric))
+            check_tree(row, metric);
         else if (arithmetic && *arithmetic != ARITHMETIC_COUNTS && strcmp(metric->name, "flops") == 0)
             check_flops(row, metric, arithmetic);
     }

@@ -268,7 +268,11 @@ static void add_place(struct report *report, const struct place *place)
     const struct labels *group_labels = report->group_labels[scope - report->counting->binding->scopes];
 
     for (size_t i = 0; i < scope->n_metrics; i++) {
-        if (place_measures(place, i))
+        if (!place_measures(place, i))
+            continue;
+        if (scope->tree && scope->tree->metric == i)
+            bottlenecks_report(&report->counting->bottlenecks, place, &report->samples);
+        else
             add_metric(report, place, i);
     }
     for (size_t i = 0; i < scope->n_groups; i++) {

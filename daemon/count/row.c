@@ -138,6 +138,8 @@ void row_withhold(struct row *row, enum reason reason, uint64_t now_ns)
     row->trust = (struct trust){ .warned_ns = row->trust.warned_ns };
     row->is_starting = true;
     window_clear(&row->window);
+    if (row->recent)
+        window_clear(row->recent);
     for (size_t i = 0; i < scope->n_counters; i++) {
         row->amounts[i] = (struct amount){ 0 };
         row->faults[i] = REASON_OK;
@@ -290,6 +292,8 @@ void row_settle(struct row *row, uint64_t now_ns)
     take_counts(row, counts);
     if (row->window.length_ns > 0)
         window_add(&row->window, row->interval_ns, row->amounts, row->reasons);
+    if (row->recent)
+        window_add(row->recent, row->interval_ns, row->amounts, row->reasons);
     judge_metrics(row);
     repay_debts(row, counts);
     row->is_starting = false;

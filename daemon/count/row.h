@@ -44,6 +44,7 @@ struct row {
     enum reason *metric_reasons; /* by metric, as of the last interval */
     bool is_starting;            /* one of those is `starting` */
     struct window window;
+    struct window *recent; /* or NULL. A short one, for a policy that cannot wait for a long window. */
     struct trust trust;
 };
 

@@ -65,7 +65,9 @@ static void apply_difference(struct upkeep_step *step, struct group_set *set)
         yield_weigh(set, *group);
     if (!difference_is_empty(&difference))
         cgroups_unwatch(step->cgroups, set);
+    (void)bottlenecks_weigh(&step->counting->bottlenecks, set, difference.groups, difference.n_groups);
     difference_apply(&difference);
+    rotation_follow_weights(set, kernel_now_ns());
     set->error = set->error ? set->error : planning_error;
 }
 

@@ -57,7 +57,9 @@ static void write_codes(struct uncore_draft *draft)
     uint64_t umask = number_in(draft, FIELD_UMASK);
 
     /* Where both are given, the wide mask only repeats the bits of the narrow ones. */
-    if (!number_in(draft, FIELD_PORT_MASK) && !number_in(draft, FIELD_FC_MASK))
+    if (number_in(draft, FIELD_PORT_MASK) || number_in(draft, FIELD_FC_MASK))
+        umask &= 0xff;
+    else
         umask |= number_in(draft, FIELD_UMASK_EXT) << 8;
     if (entry->fields[FIELD_CONFIG_CODE])
         buffer_printf(&draft->terms, "config=%#" PRIx64, number_in(draft, FIELD_CONFIG_CODE));

@@ -48,7 +48,7 @@ static const struct literal {
     { "#num_packages", .kind = FORMULA_NUM_PACKAGES },
     /* Each thread is counted for itself, as under `perf stat -C N`. */
     { "#core_wide", .meaning = "1 - #smt_on" },
-    { "#system_tsc_freq", .meaning = "msr@tsc@ / #num_cpus / seconds" },
+    { "#system_tsc_freq", .meaning = "msr@TSC@ / cpu\\-clock * 1e9" },
 };
 
 struct formula_parser {

@@ -1,3 +1,6 @@
+/* Makes one formula from others, and compares the results. */
+#include <string.h>
+
 #include "builder.h"
 
 /* Apart, so that the builder is not on the stack while a replacer substitutes in its turn. */
@@ -32,4 +35,16 @@ int formula_substitute(struct arena *arena, const struct formula *formula, formu
             return r;
     }
     return rebuild(arena, formula, replacements, ret, err);
+}
+
+bool formula_equal(const struct formula *a, const struct formula *b)
+{
+    if (a->n_nodes != b->n_nodes || a->n_names != b->n_names)
+        return false;
+    for (size_t i = 0; i < a->n_names; i++) {
+        if (a->names[i].kind != b->names[i].kind || strcmp(a->names[i].text, b->names[i].text) != 0)
+            return false;
+    }
+    // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): equal bits are meant
+    return memcmp(a->nodes, b->nodes, a->n_nodes * sizeof(*a->nodes)) == 0;
 }

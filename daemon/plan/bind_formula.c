@@ -1,6 +1,6 @@
 #include "bind_formula.h"
 
-#include "match.h"
+#include "localise.h"
 
 /* What the events of a formula span. */
 struct formula_extent {
@@ -33,26 +33,45 @@ static struct scope *widest_scope(const struct binder *binder, struct formula_ex
 static int survey(const struct binder *binder, const struct formula *formula, struct naming naming,
                   struct formula_extent *extent, const struct formula_name **ret_missing, struct error *err)
 {
+    bool has_event = false;
+
     for (size_t i = 0; i < formula_n_names(formula); i++) {
         const struct formula_name *name = formula_name(formula, i);
         struct event_sum sum;
 
-        if (name->kind != FORMULA_EVENT)
+        if (name->kind == FORMULA_SECONDS)
             continue;
         *ret_missing = name;
+        has_event = true;
+        if (name->kind == FORMULA_LATENCY)
+            return error_set(err, -ENOENT, "'%s' is a retirement latency, which takes samples and not counts",
+                             name->text);
         int r = look_up(binder, name->text, naming, &sum, err);
         if (r < 0 && !can_do_without(name, r))
             return r;
         for (size_t j = 0; r == 0 && j < sum.n; j++)
             extend(extent, &sum.items[j].event);
     }
-    return 0;
+    return has_event ? 0 : error_set(err, -ENOENT, "its formula counts nothing on this host");
+}
+
+static int localised(const struct binder *binder, const struct formula *formula, const struct formula **ret,
+                     const struct formula_name **ret_missing, struct error *err)
+{
+    *ret = formula;
+    if (!formula_has_facts(formula))
+        return 0;
+    *ret_missing = formula_name(formula, 0);
+    return binder_localise(binder, formula, ret, err);
 }
 
 int binder_try_formula(const struct binder *binder, const struct config_metric *entry, struct naming naming,
                        const struct formula_name **ret_missing, struct error *err)
 {
-    return survey(binder, entry->formula, naming, &(struct formula_extent){ 0 }, ret_missing, err);
+    const struct formula *formula = NULL;
+
+    int r = localised(binder, entry->formula, &formula, ret_missing, err);
+    return r < 0 ? r : survey(binder, formula, naming, &(struct formula_extent){ 0 }, ret_missing, err);
 }
 
 struct draft {
@@ -91,10 +110,6 @@ static int bind_input(struct binder *binder, struct draft *draft, size_t index)
         input->kind = INPUT_SECONDS;
         return 0;
     }
-    if (name->kind != FORMULA_EVENT) {
-        input->constant = binder_constant(binder, name->kind);
-        return 0;
-    }
     int r = look_up(binder, name->text, draft->naming, &sum, binder->err);
     if (r < 0)
         return can_do_without(name, r) ? binder_add_omission(binder, draft->metric_name, name->text) : r;
@@ -121,18 +136,20 @@ static int add_groups(struct binder *binder, const struct draft *draft, bool is_
 int bind_formula(struct binder *binder, const struct config_metric *entry, struct naming naming,
                  enum metric_origin origin, const char *metric_name)
 {
-    const size_t n_inputs = formula_n_names(entry->formula);
-    struct series fresh = { entry->family, entry->labels, entry->formula,
+    const struct formula *formula = NULL;
+    const struct formula_name *missing = NULL;
+    struct formula_extent extent = { 0 };
+
+    int r = localised(binder, entry->formula, &formula, &missing, binder->err);
+    if (r < 0 || (r = survey(binder, formula, naming, &extent, &missing, binder->err)) < 0)
+        return r;
+
+    const size_t n_inputs = formula_n_names(formula);
+    struct series fresh = { entry->family, entry->labels, formula,
                             ARENA_NEW(&binder->binding->arena, struct input, n_inputs),
                             .n_inputs = n_inputs };
     struct draft draft = { metric_name, naming, .series = &fresh,
                            .needs_group = origin == FROM_PRESET && !naming.counted_only };
-    const struct formula_name *missing = NULL;
-    struct formula_extent extent = { 0 };
-
-    int r = survey(binder, entry->formula, naming, &extent, &missing, binder->err);
-    if (r < 0)
-        return r;
     draft.scope = widest_scope(binder, extent);
     struct metric *metric = binder_metric(binder, draft.scope, origin, metric_name);
     if (!metric || !fresh.inputs)
@@ -142,7 +159,7 @@ int bind_formula(struct binder *binder, const struct config_metric *entry, struc
     /* On a hybrid, a socket's series sums the events of every core type, so each adds its own to it. */
     const bool is_wide = extent.has_cpus && draft.scope != binder->cpus;
     struct series *earlier = is_wide ? metric_find_series(metric, &fresh) : NULL;
-    if (earlier && earlier->formula == entry->formula)
+    if (earlier && formula_equal(earlier->formula, formula))
         draft.series = earlier;
     draft.series->n_core_types += is_wide;
     for (size_t i = 0; i < n_inputs && r == 0; i++)

@@ -120,7 +120,7 @@ int bind_requested_presets(struct binder *binder)
     int r = 0;
 
     for (size_t i = 0; i < binder->config->n_presets && r == 0; i++) {
-        if (is_requested(binder->config, &binder->config->presets[i]))
+        if (is_requested(binder->config, &binder->config->presets[i]) && !binder->config->presets[i].is_tree)
             r = bind_requested(binder, &binder->config->presets[i]);
     }
     return r;

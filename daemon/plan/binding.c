@@ -6,6 +6,8 @@
 #include "bind_groups.h"
 #include "bind_metrics.h"
 #include "bind_presets.h"
+#include "bind_tree.h"
+#include "bind_vendor.h"
 
 /* A pair that is counted anyway serves, at whatever privilege level, and saves two counters. */
 static bool adopt_anchors(const struct binder *binder, struct event cycles, struct event instructions)
@@ -69,10 +71,16 @@ static int bind_core_type(struct binder *binder)
     if (r == 0)
         r = bind_user_metrics(binder);
     if (r == 0)
+        r = bind_vendor_metrics(binder);
+    if (r == 0)
+        r = bind_tree(binder);
+    if (r == 0)
         r = bind_anchors(binder);
     if (r == 0)
         r = bind_reserve(binder);
-    return r == 0 ? bind_automatic_presets(binder) : r;
+    if (r == 0)
+        r = bind_automatic_presets(binder);
+    return r == 0 ? bind_tree_on_demand(binder) : r;
 }
 
 static bool has_group(const struct scope *scope, const char *name)

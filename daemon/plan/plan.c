@@ -12,6 +12,11 @@ unsigned plan_turn_weight(const struct plan *plan, const struct scope *scope, si
     return weight;
 }
 
+static bool is_on_demand(const struct plan *plan, const struct scope *scope, size_t turn)
+{
+    return scope->counters[plan->turns[turn].items[0]].weight == WEIGHT_ON_DEMAND;
+}
+
 double plan_coverage(const struct plan *plan, const struct scope *scope, size_t counter)
 {
     const struct placement *placement = &plan->of[counter];
@@ -21,8 +26,10 @@ double plan_coverage(const struct plan *plan, const struct scope *scope, size_t 
         return 0;
     if (placement->turn == TURN_ALWAYS)
         return 1;
+    if (is_on_demand(plan, scope, (size_t)placement->turn))
+        return 0;
     for (size_t turn = 0; turn < plan->n_turns; turn++)
-        total_weight += plan_turn_weight(plan, scope, turn);
+        total_weight += is_on_demand(plan, scope, turn) ? 0 : plan_turn_weight(plan, scope, turn);
     return plan_turn_weight(plan, scope, (size_t)placement->turn) / total_weight;
 }
 

@@ -48,6 +48,12 @@ bool counter_must_move(const struct counter *counter)
            counter->event.attr.config[0] != RAPL_GPU;
 }
 
+bool scope_is_tree(const struct scope *scope, const struct metric *metric)
+{
+    return scope->tree && metric->origin == FROM_PRESET &&
+           (strcmp(metric->name, "topdown_tree") == 0 || strcmp(metric->name, "bottleneck") == 0);
+}
+
 bool counter_is_core(const struct counter *counter)
 {
     return !counter->from && counter->event.pmu && counter->event.pmu->kind == PMU_CORE;
@@ -68,7 +74,7 @@ int counter_set_add(struct arena *arena, struct counter_set *set, size_t counter
 
 static double input_value(const struct input *input, const double *counts, double seconds)
 {
-    double value = input->kind == INPUT_SECONDS ? seconds : input->constant;
+    double value = input->kind == INPUT_SECONDS ? seconds : 0;
 
     for (size_t i = 0; i < input->n_addends; i++)
         value += input->addends[i].weight * counts[input->addends[i].counter];

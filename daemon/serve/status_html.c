@@ -3,6 +3,7 @@
 
 #include "pmustatd/serve/escape.h"
 #include "status.h"
+#include "status_paths.h"
 
 /* Beyond so many rows, they are set in narrow columns, without the figures of top-down. */
 enum { MAX_WIDE_ROWS = 16, ROWS_PER_COLUMN = 32 };
@@ -166,6 +167,7 @@ void status_render_html(const struct snapshot *snapshot, bool last_reload_succes
         add_rows(snapshot, &rows, out);
     else
         buffer_add(out, "<h2>Now</h2>\n<p>" STATUS_NO_ROWS "</p>\n");
+    status_paths_add_html(snapshot, out);
     add_plan(snapshot, out);
     buffer_add(out, "</html>\n");
 }

@@ -4,6 +4,7 @@
 
 #include "pmustatd/serve/escape.h"
 #include "status.h"
+#include "status_paths.h"
 
 enum { BAR_WIDTH = 20 };
 
@@ -129,4 +130,5 @@ void status_render_text(const struct snapshot *snapshot, bool last_reload_succes
         add_rows(snapshot, &rows, out);
     else
         buffer_add(out, "\n" STATUS_NO_ROWS "\n");
+    status_paths_add_text(snapshot, out);
 }

@@ -170,7 +170,8 @@ def test_the_support_table_agrees_with_the_presets(check):
     header, *rows = [line.strip("|").split("|") for line in (ROOT / "docs/support.md").read_text().splitlines()
                      if line.count("|") == 10 and not line.startswith("|-")]
     presets = [cell.strip() for cell in header[1:]]
-    assert {*presets, "system", "frequency"} == {path.name for path in (ROOT / "conf/presets").iterdir()}
+    assert {*presets, "system", "frequency", "topdown_tree"} == {
+        path.name for path in (ROOT / "conf/presets").iterdir()}
     table = {cpu: {preset for preset, cell in zip(presets, cells) if cell.strip() != "-"}
              for names, *cells in rows for cpu in re.findall(r"`(\S+)`", names)}
     others = set(pmustatd("list", "--cpus").stdout.split()) - {cpu.split("/")[0] for cpu in table}

@@ -9,10 +9,6 @@ import pytest
 
 from harness import BINARY, ROOT, run
 
-# Functions whose callers are yet to come.
-EXCEPTIONS = {"control_fetch_metrics", "formula_substitute",
-              "formula_parse_vendors", "resolver_find_metric", "resolver_visit_metrics"}
-
 PUBLIC = ROOT / "include/pmustatd"
 FOLDERS = re.findall(r"^\| `(?!daemon)(\w+)/`", (ROOT / "docs/architecture.md").read_text(), re.MULTILINE)
 FILES = sorted(path for top in (ROOT / "daemon", PUBLIC) for path in top.rglob("*.[ch]"))
@@ -110,7 +106,7 @@ def test_every_function_is_called():
               if kind == "T" and name not in used and len(re.findall(rf"\b{name}\b", code(path))) == 1]
     unused += [name for path in FILES for name in re.findall(r"^static inline .*?(\w+)\(", code(path), re.MULTILINE)
                if words[name] == 1]
-    assert set(unused) - EXCEPTIONS == set()
+    assert unused == []
 
 
 def test_names_are_the_kernels_words_or_plain_ones():

@@ -46,7 +46,7 @@ static const struct {
     { "topdown\\-fe\\-bound - cpu@A.B\\,cmask\\=1@", -1, true },
     { "if + else", 5, true },
     { "#core_wide * 10", -10, false },
-    { "#SYSTEM_TSC_FREQ", 2.0 / 3 / 4, false },
+    { "#SYSTEM_TSC_FREQ", 2.0 / 3 * 1e9, false },
 };
 
 START_TEST(evaluates)

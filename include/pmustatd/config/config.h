@@ -78,6 +78,7 @@ struct config_preset {
     bool requested; /* named in `presets:` */
     bool automatic; /* served unasked wherever its events are counted anyway */
     bool separable; /* each series is right without the others, unlike the parts of a breakdown */
+    bool is_tree;   /* it has no variants: see topdown_tree.h */
     /* One for each file of conf/presets/NAME/, by file name. The first that a CPU can count is used. */
     const struct config_rules *variants;
     size_t n_variants;
@@ -120,6 +121,8 @@ struct config {
     const struct config_preset *presets; /* all of them, requested or not */
     size_t n_presets;
     struct config_rules rules;
+    const struct config_text *vendor_metrics; /* names, patterns and groups */
+    size_t n_vendor_metrics;
     struct config_cgroups cgroups;
 };
 
@@ -132,3 +135,10 @@ DEFINE_CLEANUP(struct config *, config_free);
 
 /* As in the config, which is also the name of the label: "cpu", "core", ... */
 const char *aggregate_name(enum aggregate aggregate);
+
+/* The family that a preset's metric called `name` belongs to, or NULL. */
+const struct metric_family *builtin_family(const char *name);
+/* Whether metrics with these names would share a name in either exposition format. */
+bool names_collide(const char *a, const char *b);
+/* Nanoseconds, for a text such as 100ms or 1m30s; NAN for any other. */
+double parse_duration(const char *text);

@@ -88,6 +88,7 @@ const struct formula_name *formula_name(const struct formula *formula, size_t in
  * NaN or an infinity, where there is no result, as after a division by zero. Allocates nothing. */
 bool formula_eval(const struct formula *formula, const double *values, double *ret);
 
+bool formula_equal(const struct formula *a, const struct formula *b);
 /* Whether doubling every count and `seconds` doubles the result, so that it can be added up over time. */
 bool formula_is_additive(const struct formula *formula);
 /* Whether it only adds counts with positive weights, so that they need not be counted at the same time. */

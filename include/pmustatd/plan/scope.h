@@ -2,10 +2,13 @@
  * the host, or for each cgroup. No I/O. Immutable once its binding is made. */
 #pragma once
 #include "pmustatd/config/config.h"
+#include "pmustatd/config/topdown_tree.h"
 #include "pmustatd/event/event.h"
 #include "pmustatd/plan/reason.h"
 
 #define NO_COUNTER SIZE_MAX
+
+enum { WEIGHT_ON_DEMAND = 0 }; /* of a counter that only the deeper levels of `bottleneck` need */
 
 /* An event that is counted once, however often and however it is spelt. */
 struct counter {
@@ -34,8 +37,7 @@ struct addend {
 
 /* The value of one name in a formula. Most are the count of one event; `flops` is a weighted sum. */
 struct input {
-    enum { INPUT_CONSTANT, INPUT_SECONDS, INPUT_COUNTS } kind;
-    double constant;
+    enum { INPUT_ZERO, INPUT_SECONDS, INPUT_COUNTS } kind;
     struct addend *addends;
     size_t n_addends;
 };
@@ -80,6 +82,19 @@ struct packing_hint {
     struct counter_set counters;
 };
 
+/* The top-down tree of a core type. Its series are those of one metric, whose counters are those of level 1.
+ */
+struct bound_tree {
+    struct topdown_tree tree;
+    struct bound_node {
+        const struct series *series; /* NULL if it cannot be counted here */
+        struct labels path_labels;
+    } * nodes;
+    const struct metric_family *path_family;
+    size_t metric;
+    bool counts_all; /* as for topdown_tree, and not only down to the bottleneck */
+};
+
 struct scope {
     enum pmu_scope width;
     bool of_cgroups;              /* the part of the CPUs' counts that falls to one cgroup */
@@ -96,6 +111,7 @@ struct scope {
     size_t n_groups;
     struct packing_hint *hints;
     size_t n_hints;
+    struct bound_tree *tree; /* or NULL */
 };
 
 /* The same in every config. */
@@ -106,6 +122,8 @@ const char *scope_label(const struct scope *scope);
 size_t scope_find_counter(const struct scope *scope, uint64_t id);
 /* Events have names of their own; presets and users' metrics share theirs. NULL if there is none. */
 struct metric *scope_find_metric(const struct scope *scope, enum metric_origin origin, const char *name);
+/* Whether it is the preset topdown_tree or bottleneck, on a core type that has a tree. */
+bool scope_is_tree(const struct scope *scope, const struct metric *metric);
 
 /* Whether it needs one of the core's few counters, and so may have to take turns. */
 bool counter_is_core(const struct counter *counter);
