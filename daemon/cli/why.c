@@ -37,7 +37,8 @@ static int ask_daemon(const struct why_request *request, struct buffer *text, st
         return 0;
     }
     if (request->cpus && !places->are_cpus) {
-        log_info("the daemon's `aggregate` adds up the CPUs, so it has no answer for --cpu-list");
+        log_info(
+            "the daemon's `cpus` leave these CPUs out, or its `aggregate` adds them up, so it has no answer");
         return 0;
     }
     /* Whoever has paused the daemon wants the counters, so we do not take them in its place. */

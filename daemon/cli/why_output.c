@@ -120,7 +120,8 @@ static void write_alike(struct alike_places alike, struct buffer *out)
     }
     if (*first->core_type)
         buffer_printf(out, " (%s)", first->core_type);
-    buffer_printf(out, ": %s\n\n", *first->path ? first->path : "nothing is over its threshold");
+    buffer_printf(out, ": %s\n\n",
+                  *first->path ? first->path : "nothing stands out, or the path is still being followed");
     write_children(alike, "", first->path, 1, out);
     if (advice) {
         buffer_add(out, "\n");
@@ -134,7 +135,7 @@ void why_write_text(struct why_places *places, struct buffer *out)
     size_t n = 0;
 
     if (places->n == 0)
-        buffer_add(out, "No CPU was busy enough to have a bottleneck.\n");
+        buffer_add(out, "No CPU has been busy for long enough to have a bottleneck.\n");
     out->failed |= !all;
     if (!all || places->n == 0)
         return;

@@ -72,9 +72,9 @@ static int take_line(struct why_places *places, const struct metrics_line *line,
     if (strcmp(line->family, "pmu_metric_available") == 0 &&
         (strcmp(metric, "bottleneck") == 0 || (!places->reason && strcmp(metric, "topdown_tree") == 0)))
         places->reason = label_or_empty(line, "reason");
-    places->are_cpus |= strcmp(like.kind, "cpu") == 0;
-    if ((!is_path && strcmp(line->family, "pmu_topdown_node_ratio") != 0) || like.id < 0 ||
-        like.id >= CPULIST_MAX || (cpus && !cpulist_has(cpus, like.id)))
+    const bool is_wanted = like.id >= 0 && like.id < CPULIST_MAX && (!cpus || cpulist_has(cpus, like.id));
+    places->are_cpus |= is_wanted && strcmp(like.kind, "cpu") == 0;
+    if ((!is_path && strcmp(line->family, "pmu_topdown_node_ratio") != 0) || !is_wanted)
         return 0;
 
     struct why_place *place = find_or_add(places, like);

@@ -23,7 +23,7 @@ struct why_place {
 struct why_places {
     struct arena arena;
     const char *reason; /* that of the preset in pmu_metric_available; NULL if it is not served */
-    bool are_cpus;
+    bool are_cpus;      /* some series is that of a single CPU that was asked for */
     struct why_place *items;
     size_t n;
 };

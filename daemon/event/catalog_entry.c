@@ -166,7 +166,10 @@ static int add_uncore_entry(struct catalog_reader *reader, const struct catalog_
 int catalog_add_entry(struct catalog_reader *reader, const struct catalog_entry *entry)
 {
     const char *unit = entry->fields[FIELD_UNIT], *name = entry->fields[FIELD_NAME];
-    const char *description = entry->fields[entry->fields[FIELD_BRIEF] ? FIELD_BRIEF : FIELD_PUBLIC];
+    /* Descriptions are most of a catalog, and only `list` shows them. */
+    const char *description = reader->target->takes_foreign
+                                  ? entry->fields[entry->fields[FIELD_BRIEF] ? FIELD_BRIEF : FIELD_PUBLIC]
+                                  : NULL;
     const bool is_hybrid = unit && strncasecmp(unit, "cpu_", strlen("cpu_")) == 0;
     struct event_definition event = { .name = name };
 

@@ -126,3 +126,9 @@ def test_a_group_may_still_call_an_event_duration_time(tmp_path):
 ])
 def test_why_refuses_bad_flags(arguments, message):
     assert message in pmustatd("why", *arguments, status=2).stderr
+
+
+def test_why_says_what_is_in_the_way_where_nothing_can_be_counted(tmp_path):
+    """No host has this CPU."""
+    result = pmustatd("why", "--control.socket", tmp_path / "none", "--cpu-list", "8191", status=1)
+    assert "the bottleneck cannot be measured (" in result.stderr and result.stdout == ""
