@@ -9,9 +9,10 @@
 
 struct cgroup_entry {
     struct labels labels;
-    bool overflowed; /* it has no series, and is only here to be counted */
-    bool expired;    /* it has lost its place, and is about to be freed */
-    uint64_t id;     /* the kernel's; 0 until a scan has found it */
+    bool overflowed;  /* it has no series, and is only here to be counted */
+    bool is_left_out; /* overflowed, but not counted as such: no pattern matches it any more */
+    bool expired;     /* it has lost its place, and is about to be freed */
+    uint64_t id;      /* the kernel's; 0 until a scan has found it */
 
     uint64_t born_ns, known_ns; /* the first and the last time at which it is known to have existed */
     uint64_t scanned_ns;        /* when a scan last found it */
@@ -26,7 +27,8 @@ struct cgroup_entry {
     double allocated_cpu_seconds;
     uint64_t allocated_until_ns; /* the part of its lifetime that those cover */
 
-    struct totals_row *totals; /* NULL while it is overflowed */
+    struct totals_row *totals;      /* NULL while it is overflowed */
+    struct totals_row *kept_totals; /* from before a config took its place, for its return */
     struct cgroup_counts **by_core_type;
     size_t n_core_types;
     uint64_t shown; /* a bit for each column */

@@ -7,6 +7,7 @@
 #include "pmustatd/base/units.h"
 
 #define AFTERLIFE_NS (300 * NS_PER_SEC)
+#define LEFT_OUT_LOOK_INTERVAL_NS (20 * NS_PER_SEC)
 
 void cgroup_table_forget_counts(struct cgroup_table *table)
 {
@@ -19,7 +20,7 @@ static void expire(struct cgroup_table *table, struct cgroup_entry *entry)
     if (entry->expired)
         return;
     entry->expired = true;
-    table->n_overflowed -= entry->overflowed;
+    table->n_overflowed -= entry->overflowed && !entry->is_left_out;
     table->n_named -= !entry->overflowed && !cgroup_entry_is_overflow(entry);
 }
 
@@ -34,8 +35,8 @@ void cgroup_table_prune(struct cgroup_table *table)
             table->entries[n_kept++] = entry;
             continue;
         }
-        if (entry->totals)
-            totals_drop_row(table->totals, entry->totals);
+        if (entry->totals || entry->kept_totals)
+            totals_drop_row(table->totals, entry->totals ? entry->totals : entry->kept_totals);
         cgroup_entry_free(entry);
     }
     table->n_entries = n_kept;
@@ -110,8 +111,9 @@ static void admit(struct cgroup_table *table, struct cgroup_entry *entry)
 {
     const bool takes_place = !cgroup_entry_is_overflow(entry);
 
-    if (!entry->overflowed || entry->expired || (takes_place && table->n_named >= table->config->limit) ||
-        !(entry->totals = totals_add_row(table->totals)))
+    if (!entry->overflowed || entry->expired || entry->is_left_out ||
+        (takes_place && table->n_named >= table->config->limit) ||
+        !(entry->totals = entry->kept_totals ? TAKE_PTR(entry->kept_totals) : totals_add_row(table->totals)))
         return;
     entry->overflowed = false;
     table->n_overflowed--;
@@ -154,6 +156,11 @@ void cgroup_table_scan(struct cgroup_table *table, int root_fd, uint64_t now_ns)
 
         if (cgroup_entry_is_overflow(entry) || entry->scanned_ns == now_ns)
             continue;
+        if (entry->is_left_out) {
+            if (now_ns < entry->look_due_ns)
+                continue;
+            entry->look_due_ns = now_ns + LEFT_OUT_LOOK_INTERVAL_NS;
+        }
         /* Below a directory that we may not list, only the cgroup itself can tell. */
         if (!entry->gone_ns && kernel_cgroup_owner(root_fd, entry->path, &(uid_t){ 0 }) == -ENOENT)
             entry->gone_ns = now_ns;
@@ -161,7 +168,8 @@ void cgroup_table_scan(struct cgroup_table *table, int root_fd, uint64_t now_ns)
             expire(table, entry);
     }
     FOREACH(entry, table->entries, table->n_entries) {
-        if ((*entry)->overflowed && !(*entry)->expired && table->n_named >= table->config->limit)
+        if ((*entry)->overflowed && !(*entry)->expired && !(*entry)->is_left_out &&
+            table->n_named >= table->config->limit)
             some_have_ended = some_have_ended && expire_longest_gone(table);
         admit(table, *entry);
     }
@@ -175,7 +183,8 @@ int cgroup_table_enter(struct cgroup_table *table, const char *path, uint64_t fi
 
     *ret = NULL;
     (void)snprintf(ancestor, sizeof(ancestor), "%s", path);
-    while (!(entry = find(table, ancestor, &(size_t){ 0 })) && !is_included(table->config, ancestor)) {
+    while ((!(entry = find(table, ancestor, &(size_t){ 0 })) || entry->is_left_out) &&
+           !is_included(table->config, ancestor)) {
         char *slash = strrchr(ancestor, '/');
         if (!slash)
             return 0;
@@ -225,6 +234,27 @@ void cgroup_table_look(struct cgroup_table *table, int root_fd)
         kernel_list_pod_logs(offer_pod, table);
 }
 
+/* It loses its series and keeps its totals, for as long as the cgroup exists. */
+static void displace(struct cgroup_table *table, struct cgroup_entry *entry)
+{
+    entry->kept_totals = TAKE_PTR(entry->totals);
+    entry->overflowed = true;
+    table->n_named--;
+    table->n_overflowed++;
+}
+
+static void conform_entry(struct cgroup_table *table, struct cgroup_entry *entry, size_t *n_named)
+{
+    const bool is_left_out = !is_included(table->config, entry->path);
+
+    if (!entry->overflowed && (is_left_out || (*n_named)++ >= table->config->limit))
+        displace(table, entry);
+    table->n_overflowed = table->n_overflowed + entry->is_left_out - is_left_out;
+    entry->is_left_out = is_left_out;
+    if (entry->overflowed && (entry->gone_ns || (is_left_out && !entry->kept_totals)))
+        expire(table, entry);
+}
+
 void cgroup_table_conform(struct cgroup_table *table, const struct config_cgroups *config,
                           struct columns *columns, size_t n_core_types)
 {
@@ -243,9 +273,13 @@ void cgroup_table_conform(struct cgroup_table *table, const struct config_cgroup
                 entry->by_core_type[j]->row->scope = columns[j].scope;
             }
         }
-        if (!cgroup_entry_is_overflow(entry) &&
-            (!is_included(config, entry->path) || (!entry->overflowed && n_named++ >= config->limit)))
-            expire(table, entry);
+        if (!cgroup_entry_is_overflow(entry) && !entry->expired)
+            conform_entry(table, entry, &n_named);
+    }
+    /* Those that had series come before those that never had. */
+    FOREACH(entry, table->entries, table->n_entries) {
+        if ((*entry)->kept_totals)
+            admit(table, *entry);
     }
     cgroup_table_prune(table);
 }

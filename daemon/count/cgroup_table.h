@@ -36,6 +36,6 @@ void cgroup_table_prune(struct cgroup_table *table);
 
 /* Keeps the totals alone, for a config that counts other events. */
 void cgroup_table_forget_counts(struct cgroup_table *table);
-/* Changes to a new config and its columns, and drops what that has no place for. */
+/* Changes to a new config and its columns, and takes the series of those that it has no place for. */
 void cgroup_table_conform(struct cgroup_table *table, const struct config_cgroups *config,
                           struct columns *columns, size_t n_core_types);

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "nodes.h"
+#include "pmustatd/base/hash.h"
 
 const char *formula_text(const struct formula *formula)
 {
@@ -98,6 +99,43 @@ bool formula_eval(const struct formula *formula, const double *values, double *r
         return false;
     *ret = result == 0 ? 0 : result; /* never -0 */
     return true;
+}
+
+/* Sums and products are worked out modulo 2^64, which is exact and keeps their laws. The rest is hashed. */
+static uint64_t node_id(const struct node *node, const uint64_t *name_ids, const uint64_t *ids)
+{
+    if (node->operation == OP_NAME)
+        return name_ids[node->operands[0]];
+    if (node->operation == OP_NUMBER)
+        return fabs(node->number) <= INT32_MAX && node->number == trunc(node->number)
+                   ? (uint64_t)(int64_t)node->number
+                   : hash_bytes(0, &node->number, sizeof(node->number)) | 1;
+
+    const uint64_t a = ids[node->operands[0]], b = ids[node->operands[1]];
+    const uint64_t seed =
+        hash_number(node->operation == OP_CHOOSE ? ids[node->operands[2]] : 0, node->operation);
+    switch (node->operation) {
+    case OP_ADD:
+        return a + b;
+    case OP_SUBTRACT:
+        return a - b;
+    case OP_MULTIPLY:
+        return a * b;
+    case OP_MIN:
+    case OP_MAX:
+        return (hash_number(seed, a) + hash_number(seed, b)) | 1;
+    default:
+        return hash_number(hash_number(seed, a), b) | 1;
+    }
+}
+
+uint64_t formula_id(const struct formula *formula, const uint64_t *name_ids)
+{
+    uint64_t ids[FORMULA_MAX_NODES] = { 0 }, last = 0;
+
+    for (size_t i = 0; i < formula->n_nodes; i++)
+        last = ids[i] = node_id(&formula->nodes[i], name_ids, ids);
+    return last;
 }
 
 enum { DEGREE_NONE = INT_MIN, DEGREE_ANY = INT_MAX /* of the number 0 */, MAX_DEGREE = FORMULA_MAX_PARTS };

@@ -7,7 +7,8 @@ static const struct {
 } reasons[] = {
     [REASON_OK] = { "ok", "It is measured.", "Nothing to do." },
     [REASON_STARTING] = { "starting", "Its first measurement is under way.", "Wait a second." },
-    [REASON_UNDEFINED] = { "undefined", "Its formula divides by 0 somewhere, and has no value there.",
+    [REASON_UNDEFINED] = { "undefined",
+                           "Its formula divides by 0 or exceeds 1e100 somewhere, and has no value there.",
                            "To get 0 instead where both counts are 0, write it with fraction()." },
     [REASON_YIELDED] = { "yielded", "A job that counts its own events has been given the counters.",
                          "Counting returns when it is done. 'pmustatd doctor' names it." },

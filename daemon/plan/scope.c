@@ -5,6 +5,9 @@
 
 #include "pmustatd/base/hash.h"
 
+/* Results are summed over time and places, and squared for their error. None of that may overflow. */
+#define MAX_RESULT 1e100
+
 uint64_t scope_id(const struct scope *scope)
 {
     return hash_text(hash_number(hash_number(0, scope->width), scope->of_cgroups), scope_label(scope));
@@ -81,14 +84,6 @@ static double input_value(const struct input *input, const double *counts, doubl
     return value;
 }
 
-static bool eval_values(const struct series *series, const double *values, double *ret)
-{
-    if (series->formula)
-        return formula_eval(series->formula, values, ret);
-    *ret = values[0];
-    return isfinite(*ret);
-}
-
 bool series_eval(const struct series *series, const double *counts, double seconds, double *ret)
 {
     double values[FORMULA_MAX_NAMES];
@@ -96,7 +91,11 @@ bool series_eval(const struct series *series, const double *counts, double secon
     values[0] = 0;
     for (size_t i = 0; i < series->n_inputs; i++)
         values[i] = input_value(&series->inputs[i], counts, seconds);
-    return eval_values(series, values, ret);
+    double result = values[0];
+    if ((series->formula && !formula_eval(series->formula, values, &result)) || !(fabs(result) <= MAX_RESULT))
+        return false;
+    *ret = result;
+    return true;
 }
 
 double series_response(const struct series *series, double *counts, double seconds, double value,
@@ -120,34 +119,23 @@ uint64_t series_id(const struct series *series)
     return id;
 }
 
-/* The result for made-up counts, each of which depends on its event alone. */
-static float try_formula(const struct scope *scope, const struct series *series, uint64_t seed)
+static uint64_t input_id(const struct scope *scope, const struct input *input)
 {
-    double values[FORMULA_MAX_NAMES] = { 0 }, result = 0;
+    uint64_t id = input->kind == INPUT_SECONDS ? hash_text(0, "seconds") | 1 : 0;
 
-    for (size_t i = 0; i < series->n_inputs; i++) {
-        const struct input *input = &series->inputs[i];
-
-        /* Constants describe the machine, and turning SMT off is no change of the formula. */
-        values[i] = input->kind == INPUT_COUNTS ? 0 : 1.5;
-        FOREACH(addend, input->addends, input->n_addends)
-            values[i] +=
-                addend->weight * (double)(hash_number(seed, scope->counters[addend->counter].id) >> 44);
-    }
-    (void)eval_values(series, values, &result);
-    return (float)result;
+    FOREACH(addend, input->addends, input->n_addends)
+        id += hash_bytes(scope->counters[addend->counter].id, &addend->weight, sizeof(addend->weight)) | 1;
+    return id;
 }
 
 uint64_t series_meaning(const struct scope *scope, const struct metric *metric, const struct series *series)
 {
-    uint64_t meaning = 0;
+    uint64_t ids[FORMULA_MAX_NAMES] = { 0 };
 
     /* Whichever of its files a preset uses, it measures the same thing. */
     if (metric->origin == FROM_PRESET)
         return metric->exclude;
-    FOREACH(counter, series->counters.items, series->counters.n)
-        meaning += scope->counters[*counter].id;
-    for (uint64_t seed = 0; seed < 4; seed++)
-        meaning = hash_bytes(meaning, &(float){ try_formula(scope, series, seed) }, sizeof(float));
-    return meaning;
+    for (size_t i = 0; i < series->n_inputs; i++)
+        ids[i] = input_id(scope, &series->inputs[i]);
+    return series->formula ? formula_id(series->formula, ids) : ids[0];
 }

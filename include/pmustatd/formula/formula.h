@@ -1,6 +1,7 @@
 /* formula.h: arithmetic on named values, compiled once. No I/O. */
 #pragma once
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "pmustatd/base/arena.h"
 #include "pmustatd/base/error.h"
@@ -89,6 +90,11 @@ const struct formula_name *formula_name(const struct formula *formula, size_t in
 bool formula_eval(const struct formula *formula, const double *values, double *ret);
 
 bool formula_equal(const struct formula *a, const struct formula *b);
+
+/* Stands for what it computes, given an id for each name. The order and grouping of sums and products do not
+ * matter. Formulas that differ in any result have different ids, but for chance. */
+uint64_t formula_id(const struct formula *formula, const uint64_t *name_ids);
+
 /* Whether doubling every count and `seconds` doubles the result, so that it can be added up over time. */
 bool formula_is_additive(const struct formula *formula);
 /* Whether it only adds counts with positive weights, so that they need not be counted at the same time. */
