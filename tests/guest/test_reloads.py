@@ -64,7 +64,6 @@ ANCHORS = [("pmu_cycles_total", "CPU_CLK_UNHALTED.THREAD"), ("pmu_instructions_t
 @pytest.mark.parametrize("family, event", ANCHORS)
 def test_twenty_reloads_cost_under_two_hundredths_of_a_second(seen, family, event):
     span = Span(seen.scrapes("before")[-1], seen.scrape("after"))
-    print(seconds_lost(span, range(LAB.cpus), family, event))
     assert seconds_lost(span, range(LAB.cpus), family, event) < 0.02
 
 
