@@ -93,6 +93,7 @@ static void want_core_group(struct difference *difference, enum group_kind kind,
 
         if (r < 0)
             refuse(difference, *counter, r);
+        difference->lacks_core_event |= r < 0;
         if (role == EVENT_SLOTS)
             leader_error = r;
     }
@@ -235,7 +236,7 @@ static void want_other_groups(struct difference *difference)
     }
 }
 
-int difference_open(struct group_set *set, bool kernel_rotates, struct difference *ret)
+static int open_groups(struct group_set *set, bool kernel_rotates, struct difference *ret)
 {
     const struct scope *scope = set->source->scope;
     const struct plan *plan = set->row->plan;
@@ -261,6 +262,29 @@ int difference_open(struct group_set *set, bool kernel_rotates, struct differenc
     want_other_groups(ret);
     want_core_groups(ret, GROUP_TURN);
     return 0;
+}
+
+static void abandon(struct difference *difference)
+{
+    FOREACH(at, difference->groups, difference->n_groups) {
+        if (!(*at)->stays)
+            group_free(*at);
+    }
+    free(difference->groups);
+    free(difference->unopened);
+}
+
+int difference_open(struct group_set *set, bool kernel_rotates, struct difference *ret)
+{
+    int r = open_groups(set, kernel_rotates, ret);
+
+    if (r < 0 || !ret->lacks_core_event || set->n_turns == 0 || kernel_rotates == set->kernel_rotates)
+        return r;
+    const int error = ret->error;
+    abandon(ret);
+    if ((r = open_groups(set, set->kernel_rotates, ret)) == 0 && !ret->error)
+        ret->error = error;
+    return r;
 }
 
 bool difference_is_empty(const struct difference *difference)

@@ -10,11 +10,12 @@ struct difference {
     size_t n_opened, n_kept; /* groups */
     enum reason *unopened;   /* by counter */
     int error;
-    bool kernel_rotates;
+    bool kernel_rotates, lacks_core_event;
 };
 
 /* Opens the new groups, disabled, while the old ones count on. Without a plan in the set's row, the core
- * groups stay as they are. Returns 0 or -ENOMEM; an event that does not open just gets a reason. */
+ * groups stay as they are, and so does who rotates them, if the turns for that do not open. Returns 0 or
+ * -ENOMEM; an event that does not open just gets a reason. */
 int difference_open(struct group_set *set, bool kernel_rotates, struct difference *ret);
 bool difference_is_empty(const struct difference *difference);
 /* Puts them in place of the old ones, which hand over what their estimators have learnt, and releases

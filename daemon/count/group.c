@@ -368,7 +368,7 @@ void group_write_off(struct group *group, struct row *row)
 /* The kernel's rotation among our own turns goes on without us. Another program may have come and gone. */
 static bool was_off_unattended(const struct group *group)
 {
-    return group->estimators && group->unread.ns > MAX_UNATTENDED_NS &&
+    return group->estimators && group->is_unattended &&
            (double)group->new_running_ns * fmax(1, (double)group->n_rivals) < 0.9 * group->unread.ns;
 }
 
@@ -383,7 +383,8 @@ void group_book(struct group *group, enum group_verdict verdict, bool switched, 
                 row->amounts[member->counter].running_ns += (double)group->new_running_ns;
         }
         check_topdown(group, row);
-        if (verdict == GROUP_SILENT)
+        /* If we were stopped while we held it off, its silence is our doing. */
+        if (verdict == GROUP_SILENT && (double)group->lapse_ns < MAX_UNATTENDED_NS)
             note_silence(group, row);
         else if (was_off_unattended(group))
             group_write_off(group, row);
@@ -392,7 +393,7 @@ void group_book(struct group *group, enum group_verdict verdict, bool switched, 
         else if (!group->tainted)
             take_sample(group, switched, row);
     }
-    group->tainted = false;
+    group->tainted = group->is_unattended = false;
     group->unread = (struct stretch){ 0 };
     group->lapse_ns = 0;
 }
@@ -403,7 +404,7 @@ void group_restart(struct group *group)
     group->unread = group->off = (struct stretch){ 0 };
     group->starved_ns = 0;
     group->doubt = group->unseen_doubt = 0;
-    group->at_risk = false;
+    group->at_risk = group->is_unattended = false;
     FOREACH(member, group->members, group->n_members)
         member->n_samples = 0;
     if (group->estimators)

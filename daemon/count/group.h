@@ -73,6 +73,7 @@ struct group {
     uint64_t due_ns;            /* it has been enabled for about this long since */
     uint64_t ahead_ns;          /* of that, what a late reading has taken in already */
     struct stretch unread, off; /* since then: on, and off */
+    bool is_unattended;         /* since then, the daemon has been stopped while it was on */
 
     enum reason health;
     uint64_t starved_ns; /* enabled without running, since the last sample */

@@ -232,6 +232,7 @@ void set_pass_time(struct group_set *set)
     note_speed(set, stretch);
     FOREACH_GROUP(group, set)
     {
+        group->is_unattended |= (group->enabled || group == anchors) && stretch.ns > MAX_UNATTENDED_NS;
         if (group == anchors) {
             stretch_add(&group->unread, (struct stretch){ stretch.ns, stretch.ns, stretch.ns });
             continue;

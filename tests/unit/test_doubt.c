@@ -1,9 +1,12 @@
 /* Who gets the counters' time, what that costs, and what is served of the error. */
+#include <errno.h>
 #include <stdio.h>
 
+#include "pmustatd/plan/selection.h"
 #include "unit/support/judge.h"
 
 #define DOUBLE_FLOPS "pmu_flops_total precision=double"
+#define FLOPS_GAPS "pmu_metric_unavailable_seconds_total metric=flops"
 #define FLOPS_ERROR "pmu_estimate_error_ratio metric=flops"
 
 /* Each group fills the eight counters of Sapphire Rapids. The second reads 0 without half precision. */
@@ -29,6 +32,12 @@ static struct sim_costs costs_of(struct monitor *monitor, int cpu, double second
     return (struct sim_costs){ .n_ipis = sim_costs(cpu).n_ipis - before.n_ipis,
                                .n_switches = sim_costs(cpu).n_switches - before.n_switches,
                                .n_enables = sim_costs(cpu).n_enables - before.n_enables };
+}
+
+/* Takes a second. The kernel makes 250 switches in it, and the daemon about 10. */
+static bool kernel_rotates(struct monitor *monitor)
+{
+    return costs_of(monitor, 0, 1).n_switches > 200;
 }
 
 static const struct sim_workload *hidden_square_wave(uint64_t period_ns)
@@ -310,6 +319,110 @@ START_TEST(a_lone_event_notices_hotplug_late_in_an_interval)
 }
 END_TEST
 
+/* Its turns are longer than a stop of the daemon has to be to count as one. */
+START_TEST(an_idle_cpu_has_no_gaps_beside_another_profiler)
+{
+    sim_boot(&(struct sim_host){ .n_cpus = 1 });
+    sim_run(0, _i ? sim_mostly_idle(1) : sim_idle());
+    START_MONITOR(monitor, "");
+    sim_perf_stat(12);
+    drive_for(monitor, SECONDS(20));
+    const double before = drive_value(monitor, FLOPS_GAPS);
+
+    drive_for(monitor, SECONDS(600));
+    ck_assert_double_eq(drive_value(monitor, FLOPS_GAPS), before);
+}
+END_TEST
+
+/* One turn has the counters to itself for all that time. */
+START_TEST(a_stop_in_the_middle_of_a_shove_is_a_gap)
+{
+    sim_boot(&(struct sim_host){ .n_cpus = 1, .seed = (uint64_t)_i });
+    sim_run(0, sim_hidden_phases(SECONDS(0.1), 1));
+    START_MONITOR(monitor, "");
+    drive_for(monitor, SECONDS(20));
+    ck_assert(kernel_rotates(monitor));
+    for (const uint64_t n = sim_costs(0).n_disables; sim_costs(0).n_disables == n;)
+        drive_tick(monitor);
+    sim_advance(SECONDS(60));
+    drive_for(monitor, SECONDS(3));
+
+    assert_near(drive_value(monitor, FLOPS_GAPS), 61, 0.02);
+    ck_assert_str_eq(drive_reason(monitor, "flops"), "ok");
+}
+END_TEST
+
+START_TEST(turns_that_count_are_not_given_up_for_ones_that_do_not_open)
+{
+    const bool was_calm = _i % 2;
+
+    sim_boot(&(struct sim_host){ .n_cpus = 1 });
+    const struct sim_workload *restless = sim_hidden_phases(SECONDS(0.1), 1);
+    sim_run(0, was_calm ? sim_steady() : restless);
+    START_MONITOR(monitor, "");
+    drive_for(monitor, SECONDS(20));
+    const double before = drive_value(monitor, FLOPS_GAPS);
+    const uint64_t n_fds = sim_costs(0).n_fds;
+
+    if (_i / 2)
+        sim_refuse_event(0x80c7, -ENFILE);
+    else
+        sim_refuse_opens(-ENFILE);
+    sim_run(0, was_calm ? restless : sim_steady());
+    drive_for(monitor, SECONDS(150));
+    ck_assert(kernel_rotates(monitor) != was_calm);
+    ck_assert_double_eq(drive_value(monitor, FLOPS_GAPS), before);
+    ck_assert_uint_eq(sim_costs(0).n_fds, n_fds);
+
+    sim_refuse_event(0x80c7, 0);
+    sim_refuse_opens(0);
+    drive_for(monitor, SECONDS(5));
+    ck_assert(kernel_rotates(monitor) == was_calm);
+}
+END_TEST
+
+START_TEST(the_kernel_is_not_given_weights_that_it_cannot_follow)
+{
+    sim_boot(&(struct sim_host){ .n_cpus = 1 });
+    sim_run(0, sim_hidden_phases(SECONDS(0.1), 1));
+    START_MONITOR(monitor, "{" TWO_GROUPS("") "}");
+    drive_for(monitor, SECONDS(20));
+    ck_assert(kernel_rotates(monitor));
+    drive_reload(monitor, "{" TWO_GROUPS(", weight: 3") "}");
+
+    assert_near(coverage(monitor, "half", 100), 0.75, 0.03);
+}
+END_TEST
+
+START_TEST(a_restless_cpu_stays_with_the_kernel)
+{
+    sim_boot(&(struct sim_host){ .n_cpus = 1 });
+    sim_run(0, sim_hidden_phases(SECONDS(0.1), 1));
+    START_MONITOR(monitor, "");
+    drive_for(monitor, SECONDS(20));
+    ck_assert(kernel_rotates(monitor));
+    const uint64_t n_opens = sim_costs(0).n_opens;
+
+    drive_for(monitor, SECONDS(300));
+    ck_assert_uint_eq(sim_costs(0).n_opens, n_opens);
+}
+END_TEST
+
+/* The default config takes 25 fds on each CPU, and 14 more for the copies. */
+START_TEST(the_copies_leave_the_spare_fds_alone)
+{
+    const uint64_t n_cpus = 8, n_fds = 25 * n_cpus, limit = n_fds + SPARE_FDS + (_i ? 20 : 10) * n_cpus;
+
+    sim_boot(&(struct sim_host){ .n_cpus = 8, .fd_soft_limit = limit, .fd_hard_limit = limit });
+    sim_run(SIM_ALL_CPUS, sim_hidden_phases(SECONDS(0.1), 1));
+    START_MONITOR(monitor, "");
+    drive_for(monitor, SECONDS(20));
+
+    ck_assert_uint_eq(sim_costs(SIM_ALL_CPUS).n_fds, n_fds + (_i ? 14 * n_cpus : 0));
+    ck_assert_str_eq(drive_reason(monitor, "flops"), "ok");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_precision_that_reads_0_leaves_its_time_to_the_others, 0, 2);
@@ -328,4 +441,10 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_long_time_that_no_group_saw_is_a_gap, 0, 4);
     tcase_add_loop_test(tests, a_hold_up_within_a_scrape_gives_no_wrong_gauge, 0, 4);
     tcase_add_test(tests, a_lone_event_notices_hotplug_late_in_an_interval);
+    tcase_add_loop_test(tests, an_idle_cpu_has_no_gaps_beside_another_profiler, 0, 2);
+    tcase_add_loop_test(tests, a_stop_in_the_middle_of_a_shove_is_a_gap, 0, 4);
+    tcase_add_loop_test(tests, turns_that_count_are_not_given_up_for_ones_that_do_not_open, 0, 4);
+    tcase_add_test(tests, the_kernel_is_not_given_weights_that_it_cannot_follow);
+    tcase_add_test(tests, a_restless_cpu_stays_with_the_kernel);
+    tcase_add_loop_test(tests, the_copies_leave_the_spare_fds_alone, 0, 2);
 }
