@@ -123,6 +123,23 @@ groups:
           group_left (microarchitecture, model_name)
           instance_metric:pmu_measured:min1m{metric="topdown2"}
 
+      # What each bottleneck costs: the cycles of the places that have it, times its node's share there. Below level
+      # 2 a share is an estimate, and can pass 1. Beside a target label `node`, ours is called `exported_node`.
+      - record: instance_path:pmu_bottleneck_cycles:rate1m
+        expr: |
+          sum without (cpu, core, numa, socket, core_type) (
+            (
+              pmu_bottleneck_info
+              and present_over_time(pmu_bottleneck_info[75s])
+              and topk without (node, exported_node, path) (1, timestamp(pmu_bottleneck_info))
+            )
+            * ignoring (path, parent, level) group_left () clamp(pmu_topdown_node_ratio, 0, 1)
+            * ignoring (node, exported_node, path) group_left () irate(pmu_cycles_total[150s])
+          )
+          * ignoring (node, exported_node, path, metric, microarchitecture, model_name)
+          group_left (microarchitecture, model_name)
+          instance_metric:pmu_measured:min1m{metric="ipc"}
+
       # Domains overlap: the package includes the cores. Never add them up.
       - record: instance_domain:pmu_energy_joules:rate1m
         expr: |
@@ -247,6 +264,9 @@ groups:
 
       - record: microarchitecture_category:pmu_topdown_slots:rate1m
         expr: sum by (job, microarchitecture, category) (instance_category:pmu_topdown_slots:rate1m)
+
+      - record: microarchitecture_path:pmu_bottleneck_cycles:rate1m
+        expr: sum by (job, microarchitecture, path) (instance_path:pmu_bottleneck_cycles:rate1m)
 
       - record: job:pmu_ipc:ratio_rate1m
         expr: |

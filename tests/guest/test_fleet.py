@@ -15,7 +15,7 @@ JOB = "mkdir /sys/fs/cgroup/job; (echo 0 >/sys/fs/cgroup/job/cgroup.procs; while
 
 # The lab has no uncore, and no four hosts of a kind. host/test_dashboard_values.py gives these their data.
 WITHOUT_DATA = {"Power", "Memory bandwidth", "FLOPS per watt", "Arithmetic intensity", "Lowest IPC against peers",
-                "Clock", "Busy"}
+                "Clock", "Busy", "Bottlenecks now", "What each bottleneck costs", "Cycles lost to each bottleneck"}
 
 
 @pytest.fixture(scope="module")

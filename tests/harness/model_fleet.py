@@ -6,6 +6,7 @@ differ, so that a mean of ratios is never the ratio of sums.
 from collections import defaultdict
 
 G = 10**9
+MEMORY, FETCH = "backend_bound/memory_bound", "frontend_bound/fetch_latency"
 LEVELS = {"cpu": [0, 2, 10, 100], "core": [0, 0, 10, 100], "numa": [0, 1, 2, 2], "socket": [0, 0, 1, 1],
           "host": [None] * 4}
 
@@ -32,6 +33,14 @@ def counters(place, cycles, instructions, flops, topdown, level2=()):
     for category, rate in zip(["core_bound", "memory_bound"], level2):
         labels = {**place, "category": category, "parent": "backend_bound"}
         yield "pmu_topdown_level2_slots_total", labels, rate * G
+
+
+def bottleneck(place, path, share):
+    """The node's parent has a larger share, which must not be taken for its own."""
+    *_, parent, node = path.split("/")
+    yield "pmu_bottleneck_info", {**place, "node": node, "path": path}, 1
+    yield "pmu_topdown_node_ratio", {**place, "node": node, "parent": parent, "level": 2}, share
+    yield "pmu_topdown_node_ratio", {**place, "node": parent, "level": 1}, 0.75
 
 
 def cgroup(name, cycles, instructions, flops, cpus):
@@ -73,6 +82,7 @@ def server(level):
         place = {} if number is None else {level: number}
         yield "pmu_busy_ratio", place, share
         yield "pmu_frequency_hertz", place, (2 + share) * G
+        yield from bottleneck(place, *((FETCH, 0.25) if number else (MEMORY, 0.5)))
     yield from (*supply(0, 150, 6, 2), *supply(1, 50, 3, 1))
     yield from (*cgroup("solver.service", 2, 12, 20, 1), *cgroup("database.service", 6, 4, 4, 2))
 
@@ -132,6 +142,10 @@ def input_series(interval_seconds, seconds, late=False, hosts=HOSTS, **target_la
     def values(name, number):
         return " ".join("_" if time not in times else str(number * time if name.endswith("_total") else number)
                         for time in range(0, seconds + 1, 5))
-    return [{"series": selector(name, {**labels, "job": "model", "instance": host, "rack": "r1", **target_labels}),
+
+    def scraped(labels):
+        return {f"exported_{key}" if key in target_labels else key: value for key, value in labels.items()}
+    return [{"series": selector(name, {**scraped(labels), "job": "model", "instance": host, "rack": "r1",
+                                       **target_labels}),
              "values": values(name, number)}
             for host, series in hosts.items() for name, labels, number in series]

@@ -7,7 +7,7 @@ import pytest
 
 from harness import run
 from harness.dashboards import DASHBOARDS, RULE_FILES, fill, find_panel, labels_shown, panels
-from harness.model_fleet import G, HOSTS, LEVELS, input_series, selector
+from harness.model_fleet import FETCH, G, HOSTS, LEVELS, MEMORY, input_series, selector
 
 SPR = "sapphirerapids"
 ALL = [SPR, "alderlake", "amdzen4", "haswell"]
@@ -33,6 +33,10 @@ FLEET = {
         ("bad_speculation", "old", "model", "haswell"): 2 * G},
     "Lowest IPC against peers": {**{(f"by-{level}", "model", SPR): 2 / (76 / 56) for level in LEVELS},
                                  ("stalled", "model", SPR): 0.25},
+    # The first place of the five servers has 4, 6, 4, 6 and 8 G cycles, and the others the rest of 8.
+    "Cycles lost to each bottleneck": {MEMORY: 14 * G, FETCH: 3 * G},
+    "What each bottleneck costs": [{MEMORY: 14 * G, FETCH: 3 * G}, {MEMORY: 14 / 80, FETCH: 3 / 80},
+                                   {MEMORY: 5, FETCH: 4}],
     "Unavailable, and why": {("cpu_atom", "flops", "alderlake", "unsupported_cpu"): 1,
                              ("", "flops", "haswell", "unsupported_cpu"): 1,
                              ("", "flops", "amdzen4", "no_pmu"): 1, ("", "ipc", "amdzen4", "no_pmu"): 1},
@@ -65,6 +69,13 @@ VIRTUAL = {**dict.fromkeys([*SERVER, "IPC by CPU"], {}), "CPU": {("amdzen4", "m"
            "What is measured": {("", "ipc", "no_pmu"): 0, ("", "flops", "no_pmu"): 0}}
 
 
+def paths(level):
+    first, n_others = {"cpu": (4, 3), "core": (6, 2), "numa": (4, 2), "socket": (6, 1), "host": (8, 0)}[level]
+    cycles = {MEMORY: first / 2 * G, **({FETCH: (8 - first) / 4 * G} if n_others else {})}
+    return {"Cycles lost to each bottleneck": cycles,
+            "Bottlenecks now": [cycles, {MEMORY: 1, **({FETCH: n_others} if n_others else {})}]}
+
+
 def by_cgroup(solver, database):
     return {"solver.service": solver, "database.service": database}
 
@@ -80,7 +91,8 @@ CASES = {
     "whole fleet": ("fleet", {"microarchitecture": ALL}, FLEET),
     "Intel servers": ("fleet", {"microarchitecture": SPR}, {TOPDOWN: topdown(108, 213, 39, 24), "Hosts": 6}),
     "AMD": ("fleet", {"microarchitecture": "amdzen4"}, {TOPDOWN: topdown(6, 3, 6, 0, 9), "IPC": 1}),
-    **{f"aggregate {level}": ("host", {"instance": f"by-{level}"}, {**SERVER, "IPC by CPU": HEAT[level]})
+    **{f"aggregate {level}": ("host", {"instance": f"by-{level}"},
+                              {**SERVER, **paths(level), "IPC by CPU": HEAT[level]})
        for level in LEVELS},
     "clocks": ("host", {"instance": "by-cpu"}, CLOCK),
     "hybrid": ("host", {"instance": "hybrid"}, HYBRID),
@@ -139,7 +151,7 @@ def test_a_host_is_not_mixed_up_with_its_namesake_in_another_cluster(tmp_path, i
 
     chosen = {"instance": instance}
     names = "count by (cluster, microarchitecture) (instance:pmu_ipc:ratio_rate1m)"
-    check(tmp_path, [*panel_tests("host", chosen, {**SERVER, "IPC by CPU": HEAT["cpu"]}, "east"),
+    check(tmp_path, [*panel_tests("host", chosen, {**SERVER, **paths("cpu"), "IPC by CPU": HEAT["cpu"]}, "east"),
                      *panel_tests("host", chosen, {"IPC": 1, "FLOPS": 16 * G, "Power": {}}, "west"),
                      *panel_tests("workloads", chosen, {"FLOPS by cgroup": by_cgroup(20 * G, 4 * G)}, "east"),
                      *panel_tests("fleet", {"microarchitecture": "amdzen4"}, {"Hosts": 1, "FLOPS": 16 * G}),

@@ -9,7 +9,7 @@ from harness.dashboards import RULE_FILES, fill, panels
 from harness.truth import true_flops
 
 JOB = "monitoring/cpus"
-CONFIG = "{presets: [ipc, flops, topdown, topdown2], aggregate: socket}"
+CONFIG = "{presets: [ipc, flops, topdown, topdown2, bottleneck], aggregate: socket}"
 # What takes uncore events, or a preset that is not asked for.
 WITHOUT_DATA = {"Power", "Memory bandwidth", "FLOPS per watt", "Arithmetic intensity", "Clock", "Busy"}
 

@@ -14,6 +14,10 @@ instruction ready: try profile-guided optimisation, and huge pages for code. **B
 away after a wrong guess: look for unpredictable branches. **SMT contention** (AMD) went to the core's other
 thread. Start with the largest that is not retiring."""
 
+BOTTLENECK = """Needs the `bottleneck` or `topdown_tree` preset. Each place of a host's `aggregate` has one path
+down the vendor's top-down tree. It costs that place's cycles times the share of its last node, which below
+level 2 is the vendor's estimate. `pmustatd why` on the host says what to try."""
+
 REASONS = """`no_pmu`: the kernel offers no counters, as in most virtual machines. `unsupported_cpu`: this CPU
 has no such events. `not_permitted`: the daemon lacks a capability. `not_scheduled`: another program holds the
 counters. `paused`, `yielded`: they are lent out. The host's status page and `pmustatd doctor` give the

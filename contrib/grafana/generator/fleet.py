@@ -45,6 +45,19 @@ def topdown() -> Json:
     return {**one, "repeat": "microarchitecture", "repeatDirection": "h", "maxPerRow": 3}
 
 
+def bottlenecks() -> list[Json]:
+    cycles = f"sum by (path) (microarchitecture_path:pmu_bottleneck_cycles:rate1m{CHOSEN})"
+    hosts = f"instance_path:pmu_bottleneck_cycles:rate1m{CHOSEN}"
+    return [
+        table("What each bottleneck costs", explanations.BOTTLENECK, ["path"],
+              [Query(cycles, "Cycles lost", "hertz"),
+               Query(f"{cycles} / on () group_left () (sum({CYCLES}) > 0)", "Share of all cycles", "percentunit"),
+               Query(f"count by (path) ({hosts})", "Hosts", "none")]),
+        timeseries("Cycles lost to each bottleneck", explanations.BOTTLENECK, [Query(cycles, "{{path}}")], "hertz",
+                   stacked=True),
+    ]
+
+
 def outliers() -> list[Json]:
     columns = [*HOST_LABELS, "microarchitecture"]
     host = ", ".join(columns)
@@ -88,7 +101,8 @@ def build() -> Json:
                           include_all=True)]
     rows: list[str | tuple[int, list[Json]]] = [
         (4, headlines()), (8, trends()), "Top-down by microarchitecture", (8, [topdown()]),
-        "Outliers", (10, outliers()), "What is not measured", (10, unavailable())]
+        "Bottlenecks", (9, bottlenecks()), "Outliers", (10, outliers()),
+        "What is not measured", (10, unavailable())]
     # The other dashboards take one job, and cannot be given All.
     return dashboard("Fleet", "Which hosts waste their cycles, and why.", variables, rows,
                      share_variables=False)

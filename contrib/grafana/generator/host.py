@@ -76,6 +76,18 @@ def topdown() -> list[Json]:
     ]
 
 
+def bottlenecks() -> list[Json]:
+    cycles = f"sum by (path) ({of_host('instance_path:pmu_bottleneck_cycles:rate1m')})"
+    info = of_host("pmu_bottleneck_info")
+    places = f"count by (path) ({current(info)} and topk without (node, exported_node, path) (1, timestamp({info})))"
+    return [
+        table("Bottlenecks now", explanations.BOTTLENECK, ["path"],
+              [Query(cycles, "Cycles lost", "hertz"), Query(places, "Places", "none")]),
+        timeseries("Cycles lost to each bottleneck", explanations.BOTTLENECK, [Query(cycles, "{{path}}")], "hertz",
+                   stacked=True),
+    ]
+
+
 def ipc() -> list[Json]:
     return [
         timeseries("IPC over time", explanations.IPC, [Query(f"max({IPC})", "IPC")], "none"),
@@ -170,7 +182,7 @@ def build() -> Json:
                  variable("instance", "Host", 'pmu_cpu_info{job="$job"}'),
                  variable("cluster", "Cluster", 'pmu_cpu_info{job="$job", instance="$instance"}')]
     rows: list[str | tuple[int, list[Json]]] = [
-        (4, headlines()), (9, topdown()), (10, ipc()), (8, clock()),
+        (4, headlines()), (9, topdown()), (8, bottlenecks()), (10, ipc()), (8, clock()),
         "FLOPS, and how far to trust the estimates", (8, estimates()),
         "Efficiency", (8, supply()), (8, efficiency()), "This host", (8, facts())]
     return dashboard("Host", "Where one host's cycles go.", variables, rows)

@@ -138,3 +138,28 @@ tests:
       - {expr: sum(instance:pmu_cycles:rate1m), eval_time: 1m45s, exp_samples: [{value: 100}]}
       - {expr: sum(instance:pmu_cycles:rate1m), eval_time: 2m30s, exp_samples: []}
       - {expr: sum(instance:pmu_cycles:rate1m), eval_time: 3m15s, exp_samples: [{value: 100}]}
+
+  - name: samples with timestamps, and a bottleneck that changes at 2:00 and ends at 3:00
+    interval: 15s
+    input_series:
+      - series: pmu_cpu_info{job="j", instance="a", microarchitecture="icelakex", model_name="m"}
+        values: 1x20
+      - series: pmu_metric_available{job="j", instance="a", metric="ipc", reason="ok"}
+        values: 1x20
+      - series: pmu_cycles_total{job="j", instance="a"}
+        values: 0+1500x20
+      - series: pmu_bottleneck_info{job="j", instance="a", node="x", path="p/x"}
+        values: 1x7
+      - series: pmu_bottleneck_info{job="j", instance="a", node="y", path="p/y"}
+        values: _x8 1x4
+      - series: pmu_topdown_node_ratio{job="j", instance="a", node="x", parent="p", level="2"}
+        values: 0.5x20
+      - series: pmu_topdown_node_ratio{job="j", instance="a", node="y", parent="p", level="2"}
+        values: 1.5x20
+    promql_expr_test:
+      - &cost
+        expr: sum by (path) (instance_path:pmu_bottleneck_cycles:rate1m)
+        eval_time: 1m45s
+        exp_samples: [{labels: '{path="p/x"}', value: 50}]
+      - {<<: *cost, eval_time: 2m, exp_samples: [{labels: '{path="p/y"}', value: 100}]}
+      - {<<: *cost, eval_time: 4m30s, exp_samples: []}
