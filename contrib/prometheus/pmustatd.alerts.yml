@@ -50,7 +50,8 @@ groups:
           action: Look for a forgotten `pmustatd pause` with `pgrep -af 'pmustatd pause'`, and end it.
 
       # The daemon gives a steady group little time on purpose. That is no fault while the host is idle or states
-      # its errors, the group's own error is small, and nothing is kept off the counters altogether.
+      # its errors, the group's own error and those of named events are small, and nothing is
+      # kept off the counters altogether.
       - alert: PmustatdLowCoverage
         expr: |
           avg_over_time(instance_group:pmu_coverage:min_rate1m[10m]) < 0.1
@@ -65,7 +66,9 @@ groups:
                 avg_over_time(instance:pmu_cycles:rate1m[10m]) < 1e9
             )
             unless ignoring (metric)
-              label_replace(instance_metric:pmu_estimate_error:high10m, "group", "$1", "metric", "(.*)")
+              label_replace(instance_metric:pmu_estimate_error:high10m, "group", "$1", "metric", "(.*?)(_double|_single|_half)?")
+            unless ignoring (group, event)
+              avg_over_time(instance_event:pmu_estimate_error:ratio[10m]) > 0.1
             unless ignoring (group, metric, event, reason)
               (pmu_metric_available{reason="not_scheduled"} or pmu_event_available{reason="not_scheduled"})
           )

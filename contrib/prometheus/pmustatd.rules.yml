@@ -215,6 +215,12 @@ groups:
           )
           and group without (cpu, core, numa, socket, core_type) (present_over_time(pmu_estimate_error_ratio[75s]))
 
+      # Likewise for each named event that takes turns, weighted by its rate. One that is rare is left out.
+      - record: instance_event:pmu_estimate_error:ratio
+        expr: |
+          sum without (cpu, core, numa, socket, core_type) (pmu_event_estimate_error_ratio * irate(pmu_events_total[150s]))
+          / (sum without (cpu, core, numa, socket, core_type) (irate(pmu_events_total[150s])) > 1e6)
+
       # The errors that are over 10%. With next to no floating-point work, that of FLOPS is large and of no interest.
       - record: instance_metric:pmu_estimate_error:high10m
         expr: |

@@ -83,11 +83,16 @@ def estimate(name, error, flops, metric="flops"):
             series("pmu_flops_total", name, rising((flops, MINUTES)), precision="double")]
 
 
+def own_event(name, error, rate):
+    return [*coverage(name, 0.01, "mine"), series("pmu_event_estimate_error_ratio", name, level(error), event="e"),
+            series("pmu_events_total", name, rising((rate, MINUTES)), event="e")]
+
+
 # Healthy hosts, with a group that gets 1% of the time.
 STEADY = [*coverage("steady", 0.01), *estimate("steady", 0.01, 1e9),
           *coverage("integers", 0.01), *estimate("integers", 3, 10),
           *coverage("asleep", 0.01), *host("asleep", (1e6, 0.3, 60)),
-          *coverage("own", 0.01, "mine"), series("pmu_event_estimate_error_ratio", "own", level(0.01), event="e")]
+          *own_event("own", 0.01, 1e8), *own_event("rare", 0.8, 10)]
 
 # The minute at which only the host `bad` alerts, and the series.
 CASES = {
@@ -115,6 +120,9 @@ CASES = {
                                     series("pmustatd_paused", "lately", level(0, 100) + " " + level(1))]),
     "PmustatdLowCoverage": (30, [*coverage("bad", 0.05), *coverage("good", 0.25), *STEADY]),
     "PmustatdLowCoverage, with a high error": (30, [*coverage("bad", 0.05), *estimate("bad", 0.2, 1e9), *STEADY]),
+    "PmustatdLowCoverage, with a high error of one precision": (30, [
+        *coverage("bad", 0.05), *estimate("bad", 0.2, 1e9, "flops_double")]),
+    "PmustatdLowCoverage, with a high error of an event": (30, [*own_event("bad", 0.3, 1e8), *STEADY]),
     "PmustatdLowCoverage, when starved": (30, [
         *coverage("bad", 0, "mine"), *estimate("bad", 0.01, 1e9), *STEADY,
         series("pmu_event_available", "bad", level(0), event="e", reason="not_scheduled"),
