@@ -135,9 +135,9 @@ def panel_tests(dashboard, variables, values, cluster=""):
 @pytest.mark.parametrize("interval", [15, 30, 60])
 def test_every_panel_is_right_and_every_rule_has_data(tmp_path, interval, late):
     tests = [test for case in CASES.values() for test in panel_tests(*case)]
-    # A day's history, errors of events, a high error and a job that is shared are test_alerts.py's. Cgroups have their own too.
-    recorded = re.findall(r"record: (?!\S+:avg1d|\S+_avg1d|\S+:high|instance_event|job:pmustatd_shares|job_id|\S*cgroup)(\S+)",
-                          RULE_FILES[0].read_text())
+    # These need a day's history, a fault, named events or a shared job, and are test_alerts.py's.
+    recorded = [name for name in re.findall(r"record: (\S+)", RULE_FILES[0].read_text())
+                if not re.search("avg1d|:high|instance_event|shares_job", name)]
     tests += [expression_test(f"group({name})", [], 1) for name in recorded]
     check(tmp_path, tests, input_series(interval, 360, late))
 
