@@ -166,6 +166,20 @@ START_TEST(precisions_are_not_mixed_up)
 }
 END_TEST
 
+START_TEST(ampere_has_topdown_where_the_kernel_gives_its_width)
+{
+    sim_boot(&(struct sim_host){ .cpu = _i % 2 ? "ampereone" : "ampereonex" });
+    sim_set_file("/sys/bus/event_source/devices/armv8_pmuv3_0/caps/slots",
+                 _i < 2 ? "0x00000004\n" : "0x00000000\n");
+    START_MONITOR(monitor, "presets: [ipc, topdown]");
+    drive_for(monitor, SECONDS(10));
+
+    ck_assert_str_eq(drive_reason(monitor, "topdown"), _i < 2 ? "ok" : "unsupported_cpu");
+    if (_i < 2)
+        check_topdown(monitor, 0);
+}
+END_TEST
+
 START_TEST(what_one_core_type_lacks_is_absent_there)
 {
     sim_boot(&(struct sim_host){ .cpu = "alderlake" });
@@ -241,6 +255,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, every_preset_fits_and_is_right, 0, ARRAY_LEN(cpus) * ARRAY_LEN(hosts));
     tcase_add_loop_test(tests, precisions_are_not_mixed_up, 0, 4);
+    tcase_add_loop_test(tests, ampere_has_topdown_where_the_kernel_gives_its_width, 0, 3);
     tcase_add_test(tests, what_one_core_type_lacks_is_absent_there);
     tcase_add_test(tests, a_breakdown_is_withheld_whole_if_one_input_did_not_run);
     tcase_add_loop_test(tests, power_and_memory_are_counted_once_for_each_socket, 0, 3);
