@@ -136,8 +136,9 @@ def panel_tests(dashboard, variables, values, cluster=""):
 def test_every_panel_is_right_and_every_rule_has_data(tmp_path, interval, late):
     tests = [test for case in CASES.values() for test in panel_tests(*case)]
     # These need a day's history, a fault, named events or a shared job, and are test_alerts.py's.
+    # Cgroups are test_workload_rules.py's.
     recorded = [name for name in re.findall(r"record: (\S+)", RULE_FILES[0].read_text())
-                if not re.search("avg1d|:high|instance_event|shares_job", name)]
+                if not re.search("avg1d|:high|instance_event|shares_job|job_id|cgroup", name)]
     tests += [expression_test(f"group({name})", [], 1) for name in recorded]
     check(tmp_path, tests, input_series(interval, 360, late))
 
