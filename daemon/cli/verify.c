@@ -103,6 +103,7 @@ static int verify_cpu(const struct request *request, int cpu, struct verify_repo
         if (r < 0)
             return r;
         verify_report_add(report, cpu, loop, &result);
+        json_decref(result.counts);
         if (result.reason == REASON_NO_PMU || result.reason == REASON_NOT_PERMITTED)
             break; /* every other loop would say the same */
     }

@@ -1,5 +1,6 @@
 #include "verify_measure.h"
 
+#include <inttypes.h>
 #include <sched.h>
 #include <stdio.h>
 #include <string.h>
@@ -133,6 +134,23 @@ static int take_reading(struct monitor *monitor, const struct verify_loop *loop,
     return 0;
 }
 
+static json_t *describe_counts(const struct monitor *monitor, int cpu)
+{
+    struct raw_count counts[GROUP_MAX_EVENTS];
+    const size_t n_counts = monitor_raw_counts(monitor, cpu, counts, ARRAY_LEN(counts));
+    json_t *array = json_array();
+
+    FOREACH(count, counts, n_counts) {
+        json_t *item = json_pack("{s:s, s:o, s:I, s:I, s:I}", "event", count->event, "config",
+                                 json_sprintf("%#" PRIx64, count->config), "value", (json_int_t)count->value,
+                                 "enabled_ns", (json_int_t)count->enabled_ns, "running_ns",
+                                 (json_int_t)count->running_ns);
+        if (json_array_append_new(array, item) < 0)
+            json_decref(TAKE_PTR(array));
+    }
+    return array;
+}
+
 int verify_measure(const struct verify_loop *loop, int cpu, uint64_t duration_ns, struct verify_result *ret,
                    struct error *err)
 {
@@ -168,6 +186,7 @@ int verify_measure(const struct verify_loop *loop, int cpu, uint64_t duration_ns
         result.reason = after.reason;
         compare(loop, n_iterations, &before, &after, &result);
     }
+    result.counts = describe_counts(monitor, cpu);
     *ret = result;
     return 0;
 }

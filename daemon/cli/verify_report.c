@@ -119,7 +119,7 @@ static json_t *describe_result(const struct machine *machine, int cpu, const str
                                    "category", loop->category, "expected", result->expected, "measured",
                                    result->measured, "other_precisions", result->misfiled,
                                    "other_tasks_ratio", fmax(0, result->lost_share));
-    if (json_object_update_new(row, rest) == 0)
+    if (json_object_update_new(row, rest) == 0 && json_object_set(row, "counts", result->counts) == 0)
         return row;
     json_decref(row);
     return NULL;

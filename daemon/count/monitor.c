@@ -185,6 +185,8 @@ static int rediscover(struct monitor *monitor, const struct config *config, stru
     if (r < 0 || (r = change(monitor, config, host.resolver, err)) < 0)
         return r;
     const struct discovered old = monitor->host;
+    if (host.machine->has_mediated_pmu && !(old.machine && old.machine->has_mediated_pmu))
+        log_info("KVM mediates the PMU, so core events count the host alone, and not its guests");
     monitor->host = host;
     host = old;
     /* Parsing a catalog takes many times the memory that its names keep. */
@@ -455,4 +457,24 @@ const struct snapshot *monitor_snapshot(struct monitor *monitor)
     if (may_look(monitor, now_ns) && now_ns < monitor->look_due_ns)
         monitor->look_due_ns = now_ns;
     return monitor->has_snapshot ? &report->snapshot : NULL;
+}
+
+size_t monitor_raw_counts(const struct monitor *monitor, int cpu, struct raw_count *ret, size_t capacity)
+{
+    size_t n = 0;
+
+    FOREACH(set, monitor->counting->sets, monitor->counting->selection.n_cpus) {
+        FOREACH_GROUP(group, set)
+        {
+            FOREACH(member, set->source->cpu == cpu ? group->members : NULL, group->n_members) {
+                const struct counter *counter =
+                    member->counter == NO_COUNTER ? NULL : &set->source->scope->counters[member->counter];
+
+                if (counter && n < capacity)
+                    ret[n++] = (struct raw_count){ counter->name, counter->event.attr.config[0],
+                                                   member->value, group->enabled_ns, group->running_ns };
+            }
+        }
+    }
+    return n;
 }

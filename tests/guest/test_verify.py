@@ -34,6 +34,13 @@ def test_a_loop_passes_only_where_its_category_shows(seen, program):
     assert (report["passed"], seen[f"json-{program}"].status) == (False, 1)
 
 
+def test_the_report_has_the_raw_counts(seen):
+    counts = {count["config"]: count for count in json.loads(seen["json-2"].output)["loops"][0]["counts"]}
+    rates = LAB.truth_of_program(2)["cpus"][1]["events_per_second"]
+    for config, name in {"0xc0": "INST_RETIRED.ANY", "0x400": "TOPDOWN.SLOTS"}.items():
+        assert counts[config]["value"] / counts[config]["running_ns"] * 1e9 == pytest.approx(rates[name], rel=0.02)
+
+
 def test_the_table_names_the_category(seen):
     assert re.search(r"^topdown-branches +25%\+ +\d+% +- +ok, bad_speculation$", seen.output("table"), re.MULTILINE)
 

@@ -42,3 +42,12 @@ void monitor_wait(struct monitor *monitor, uint64_t max_ns);
 /* Reads the counters and makes a new snapshot, unless the last one is less than a slice old.
  * Valid until the next call of a function that changes the monitor. NULL if memory runs out. */
 const struct snapshot *monitor_snapshot(struct monitor *monitor);
+
+/* One open event as the kernel last gave it: since it was opened, and with nothing estimated. */
+struct raw_count {
+    const char *event; /* valid as long as a snapshot */
+    uint64_t config, value, enabled_ns, running_ns;
+};
+
+/* Those of one CPU. Returns how many it has written. */
+size_t monitor_raw_counts(const struct monitor *monitor, int cpu, struct raw_count *ret, size_t capacity);
