@@ -197,7 +197,7 @@ static bool add_series(struct samples *out, const struct view *view, const struc
     const struct metric_family *family = series->family;
     const struct labels *place = &view->place->labels;
 
-    if (family->type == METRIC_GAUGE && !view->idle)
+    if (family->type == METRIC_GAUGE && (!view->idle || family->holds_when_idle))
         samples_add(out, family, place, &series->labels, value);
     if (family->companion_kind == COMPANION_RATE)
         samples_add(out, family->companion, place, &series->labels, fmax(0, value) * 1e9 / view->ns);

@@ -26,6 +26,7 @@ void set_close(struct group_set *set, enum reason reason, uint64_t now_ns)
                                .has_cgroups = set->has_cgroups,
                                .kernel_turn_ns = set->kernel_turn_ns,
                                .wanted_room = set->wanted_room,
+                               .n_pinned = set->n_pinned,
                                .outdated = true };
     for (size_t i = 0; i < set->source->scope->n_counters; i++)
         set->unopened[i] = set->source->scope->counters[i].from ? REASON_OK : REASON_STARTING;

@@ -21,6 +21,7 @@ struct group_set {
     struct group *active; /* the turn that is on; NULL if none is, or all are */
     bool kernel_rotates;
     enum room room, wanted_room; /* what it has given up for profiled jobs, and is to */
+    unsigned n_pinned;           /* by the tasks that may run here; its plan leaves room for that many */
     uint64_t kernel_turn_ns;
 
     /* See hand_over.h. */

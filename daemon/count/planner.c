@@ -18,7 +18,7 @@ enum { MAX_UNUSED_KINDS = 8, NOBODY = -1 };
 struct cpu_kind {
     struct cpu_kind *next; /* the younger one */
     unsigned number;       /* for the log */
-    uint64_t scope_id;
+    uint64_t family;       /* see family_of() */
     struct findings findings;
     struct plan *plan; /* NULL until there is one for this binding */
     int tried_on;      /* the CPU that is making it, or NOBODY */
@@ -177,21 +177,27 @@ void planner_rest(struct planner *planner, const struct counting *counting)
     drop_kinds(planner, MAX_UNUSED_KINDS);
 }
 
-static struct cpu_kind *first_kind_from(struct cpu_kind *kind, const struct scope *scope)
+/* Only CPUs that have this in common can be of one kind. */
+static uint64_t family_of(const struct group_set *set)
 {
-    while (kind && kind->scope_id != scope_id(scope))
+    return scope_id(set->source->scope) + set->n_pinned;
+}
+
+static struct cpu_kind *first_kind_from(struct cpu_kind *kind, const struct group_set *set)
+{
+    while (kind && kind->family != family_of(set))
         kind = kind->next;
     return kind;
 }
 
-static struct cpu_kind *add_kind(struct planner *planner, const struct scope *scope)
+static struct cpu_kind *add_kind(struct planner *planner, const struct group_set *set)
 {
     struct cpu_kind **link = &planner->kinds;
 
     while (*link)
         link = &(*link)->next;
     if ((*link = calloc(1, sizeof(**link))))
-        **link = (struct cpu_kind){ NULL, ++planner->n_kinds_made, scope_id(scope), .tried_on = NOBODY };
+        **link = (struct cpu_kind){ NULL, ++planner->n_kinds_made, family_of(set), .tried_on = NOBODY };
     return *link;
 }
 
@@ -312,9 +318,9 @@ static enum { SUITS, DOES_NOT_SUIT, NOT_KNOWN_YET } try_candidate(struct attempt
 static void search(struct attempt *attempt)
 {
     struct planned_cpu *cpu = attempt->cpu;
-    const struct scope *scope = attempt->set->source->scope;
+    const struct group_set *set = attempt->set;
 
-    for (; cpu->candidate; cpu->candidate = first_kind_from(cpu->candidate->next, scope), cpu->step = 0) {
+    for (; cpu->candidate; cpu->candidate = first_kind_from(cpu->candidate->next, set), cpu->step = 0) {
         /* The CPU that is making it may well have lost the same counters. */
         if (!cpu->candidate->plan && cpu->candidate->tried_on != NOBODY) {
             attempt->progress = PROGRESS_WAITING;
@@ -326,7 +332,7 @@ static void search(struct attempt *attempt)
         if (result == SUITS)
             break;
     }
-    struct cpu_kind *kind = cpu->candidate ? cpu->candidate : add_kind(attempt->planner, scope);
+    struct cpu_kind *kind = cpu->candidate ? cpu->candidate : add_kind(attempt->planner, set);
     cpu->trial.failure = kind ? 0 : -ENOMEM;
     cpu->kind = kind ? kind : cpu->kind;
     cpu->is_searching = false;
@@ -375,7 +381,7 @@ static void reconsider(struct attempt *attempt, uint64_t now_ns)
     cpu->backoff_ns = MIN_BACKOFF_NS;
     back_off(cpu, set, now_ns);
     cpu->is_searching = true;
-    cpu->candidate = first_kind_from(attempt->planner->kinds, set->source->scope);
+    cpu->candidate = first_kind_from(attempt->planner->kinds, set);
     cpu->step = 0;
     trial_begin(&cpu->trial, set);
 }
@@ -395,12 +401,12 @@ static void adopt_plan(struct planned_cpu *cpu, struct group_set *set)
     set->outdated = true;
 }
 
-static void join_the_others(struct planner *planner, struct planned_cpu *cpu, const struct scope *scope,
+static void join_the_others(struct planner *planner, struct planned_cpu *cpu, const struct group_set *set,
                             uint64_t now_ns)
 {
-    struct cpu_kind *kind = first_kind_from(planner->kinds, scope);
+    struct cpu_kind *kind = first_kind_from(planner->kinds, set);
 
-    *cpu = (struct planned_cpu){ kind ? kind : add_kind(planner, scope), .due_ns = now_ns + MIN_BACKOFF_NS,
+    *cpu = (struct planned_cpu){ kind ? kind : add_kind(planner, set), .due_ns = now_ns + MIN_BACKOFF_NS,
                                  .backoff_ns = MIN_BACKOFF_NS };
     cpu->trial.failure = cpu->kind ? 0 : -ENOMEM;
 }
@@ -415,8 +421,10 @@ enum progress planner_tend(struct planner *planner, struct group_set *set, uint6
             return PROGRESS_WAITING;
         planner->n_waiting--;
     }
-    if (!set->row->plan && (!cpu->kind || cpu->kind->scope_id != scope_id(set->source->scope)))
-        join_the_others(planner, cpu, set->source->scope, now_ns);
+    if (!cpu->kind || cpu->kind->family != family_of(set)) {
+        cancel(planner, (size_t)set->source->cpu);
+        join_the_others(planner, cpu, set, now_ns);
+    }
     if (cpu->kind && !cpu->is_searching && set->row->plan && set->row->plan == cpu->kind->plan &&
         !set->outdated)
         reconsider(&attempt, now_ns);

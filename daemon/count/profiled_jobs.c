@@ -1,6 +1,7 @@
 #include "profiled_jobs.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "pmustatd/base/log.h"
 #include "pmustatd/base/units.h"
@@ -8,6 +9,9 @@
 
 /* PAPI opens its events early, and enables them around each region. One that it leaves disabled is done. */
 #define DORMANT_NS (2 * NS_PER_SEC)
+
+/* A guest's counters come and go, and each change is worth a new plan only so often. */
+#define PINNED_PERIOD_NS (10 * NS_PER_SEC)
 
 /* Once may be a trial of ours, or the moment of a migration. */
 enum { WAITS_TO_GET_MORE = 2 };
@@ -58,11 +62,33 @@ static void give_room(struct profiled_job *job, enum room room, const struct cou
     job->roomy_ns = 0;
 }
 
+static void note_pinned(struct profiled_jobs *jobs, unsigned n_events, const struct cpulist *cpus)
+{
+    const uint8_t n = (uint8_t)MIN(n_events, MAX_PINNED);
+
+    jobs->any_pins[0] = true;
+    CPULIST_FOREACH(cpu, cpus)
+        jobs->n_pinned[0][cpu] = MAX(jobs->n_pinned[0][cpu], n);
+}
+
+static void age_pinned(struct profiled_jobs *jobs, uint64_t now_ns)
+{
+    if (now_ns - jobs->pinned_since_ns < PINNED_PERIOD_NS)
+        return;
+    memcpy(jobs->n_pinned[1], jobs->n_pinned[0], sizeof(jobs->n_pinned[0]));
+    memset(jobs->n_pinned[0], 0, sizeof(jobs->n_pinned[0]));
+    jobs->any_pins[1] = jobs->any_pins[0];
+    jobs->any_pins[0] = false;
+    jobs->pinned_since_ns = now_ns;
+}
+
 static void visit_thread(const struct counter_user *thread, const struct cpulist *cpus, void *context)
 {
     struct look *look = context;
     struct profiled_job spare;
 
+    if (thread->on_task.n_pinned > 0)
+        note_pinned(look->jobs, thread->on_task.n_pinned, cpus);
     if (thread->on_task.n_flexible == 0)
         return;
     struct profiled_job *job = find_or_add(look, thread->job, &spare);
@@ -94,6 +120,7 @@ int profiled_jobs_look(struct profiled_jobs *jobs, struct profilers *profilers, 
     size_t n_kept = 0;
 
     jobs->are_unsettled = false;
+    age_pinned(jobs, look.now_ns);
     FOREACH(job, jobs->items, jobs->n) {
         job->is_listed = false;
         job->new_enabled_ns = 0;
@@ -133,4 +160,9 @@ enum room profiled_jobs_room_on(const struct profiled_jobs *jobs, int cpu)
     while (room > ROOM_NONE && !cpulist_has(&jobs->cpus[room], cpu))
         room--;
     return room;
+}
+
+unsigned profiled_jobs_pinned_on(const struct profiled_jobs *jobs, int cpu)
+{
+    return MAX(jobs->n_pinned[0][cpu], jobs->n_pinned[1][cpu]);
 }

@@ -28,7 +28,13 @@ struct profiled_jobs {
     struct profiled_job items[MAX_PROFILED_JOBS];
     size_t n;
     struct cpulist cpus[N_ROOMS]; /* that have to make at least this room */
-    bool are_unsettled;           /* a job is new, has moved or waits, so the next look should be soon */
+    /* By CPU, the most events that a task there has pinned: lately, and in the period before. Those come
+     * before ours, so a group that does not fit beside them would see the CPU only while that task is away.
+     */
+    uint8_t n_pinned[2][CPULIST_MAX];
+    uint64_t pinned_since_ns; /* the start of the later period */
+    bool any_pins[2];
+    bool are_unsettled; /* a job is new, has moved or waits, so the next look should be soon */
 };
 
 /* Lists the kernel's tasks, and brings `cpus` up to date. Allocates nothing. Returns 0 or a negative errno.
@@ -37,3 +43,4 @@ int profiled_jobs_look(struct profiled_jobs *jobs, struct profilers *profilers, 
 /* Call it once that room has been made. */
 void profiled_jobs_note_room(struct profiled_jobs *jobs);
 enum room profiled_jobs_room_on(const struct profiled_jobs *jobs, int cpu);
+unsigned profiled_jobs_pinned_on(const struct profiled_jobs *jobs, int cpu);

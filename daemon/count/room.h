@@ -2,3 +2,5 @@
 #pragma once
 
 enum room { ROOM_NONE, ROOM_OF_TURNS, ROOM_BESIDE_ANCHORS, ROOM_OF_ANCHORS, N_ROOMS };
+
+enum { MAX_PINNED = 15 }; /* a task that has pinned more events is taken to have this many */

@@ -129,9 +129,9 @@ static bool blames_an_event(struct trial *trial, const struct source *source, co
     return fd >= 0;
 }
 
-static int open_fillers(struct trial *trial, const struct source *source)
+static int open_fillers(struct trial *trial, const struct source *source, unsigned n)
 {
-    for (unsigned i = 0; i < source->scope->n_reserved; i++) {
+    for (unsigned i = 0; i < n; i++) {
         const int fd = kernel_event_open(&source->scope->filler.attr, source->cpu, trial->fds[0]);
 
         if (fd < 0)
@@ -139,6 +139,29 @@ static int open_fillers(struct trial *trial, const struct source *source)
         trial->fds[trial->n_fds++] = fd;
     }
     return 0;
+}
+
+static bool has_only_anchors(const struct batch *batch, const struct scope *scope)
+{
+    FOREACH(counter, batch->items, batch->n) {
+        if (*counter != scope->cycles && *counter != scope->instructions)
+            return false;
+    }
+    return true;
+}
+
+/* A task that pins events may be on the CPU now or not, so only the kernel's check against an empty PMU gives
+ * the same answer each time. That is blind to the NMI watchdog, for which there is one more. */
+static int check_beside_pinned(struct trial *trial, const struct group_set *set, const struct batch *batch)
+{
+    const size_t n_fds = trial->n_fds;
+
+    if (set->n_pinned == 0 || !set->source->scope->filler.pmu || has_only_anchors(batch, set->source->scope))
+        return 0;
+    const int r = open_fillers(trial, set->source, set->n_pinned + 1);
+    while (trial->n_fds > n_fds)
+        kernel_event_close(trial->fds[--trial->n_fds]);
+    return r;
 }
 
 static void start(struct trial *trial, struct group_set *set, const struct batch *batch)
@@ -152,10 +175,17 @@ static void start(struct trial *trial, struct group_set *set, const struct batch
         conclude(trial, set->source->name, reason_from_open_error(r), r);
         return;
     }
-    if ((r = open_fillers(trial, set->source)) < 0) {
+    if ((r = open_fillers(trial, set->source, set->source->scope->n_reserved)) < 0) {
         const enum reason reason = reason_from_open_error(r);
 
         conclude(trial, set->source->name, reason == REASON_UNSUPPORTED_EVENT ? REASON_RESERVED : reason, r);
+        return;
+    }
+    if ((r = check_beside_pinned(trial, set, batch)) < 0) {
+        const enum reason reason = reason_from_open_error(r);
+
+        conclude(trial, set->source->name, reason == REASON_UNSUPPORTED_EVENT ? REASON_NOT_SCHEDULED : reason,
+                 r);
         return;
     }
     set_step_aside(set);

@@ -8,7 +8,7 @@
 /* A zeroed struct has tried nothing. */
 struct trial {
     struct group_set *set; /* not NULL while it waits */
-    int fds[BATCH_MAX_EVENTS + CONFIG_MAX_RESERVE];
+    int fds[BATCH_MAX_EVENTS + CONFIG_MAX_RESERVE + MAX_PINNED + 1];
     size_t n_fds, n_events;
     uint64_t id, started_ns;
     const char *last_name;

@@ -9,6 +9,8 @@
 /* No hook tells that a job waits or has ended. Both are looked for, less and less often after any news. */
 #define MIN_INTERVAL_NS (2 * NS_PER_MSEC)
 #define MAX_INTERVAL_NS (250 * NS_PER_MSEC)
+/* Where tasks have only pinned events, nobody waits for us. */
+#define PINNED_INTERVAL_NS (2 * NS_PER_SEC)
 /* A look goes through every thread of the host, and a busy job could ask for one all the time. */
 enum { MIN_REST_PER_LOOK = 20 };
 
@@ -46,8 +48,10 @@ static bool assign_rooms(const struct yield *yield, struct counting *counting)
 
     FOREACH(set, counting->sets, counting->selection.n_cpus) {
         const enum room room = profiled_jobs_room_on(&yield->jobs, set->source->cpu);
+        const unsigned n_pinned = profiled_jobs_pinned_on(&yield->jobs, set->source->cpu);
 
-        has_changed |= room != set->wanted_room;
+        has_changed |= room != set->wanted_room || n_pinned != set->n_pinned;
+        set->n_pinned = n_pinned;
         set->wanted_room = room;
     }
     return has_changed;
@@ -92,7 +96,7 @@ uint64_t yield_deadline_ns(const struct yield *yield)
 
 static struct room_sizes measure_rooms(const struct counting *counting)
 {
-    struct room_sizes sizes = { counting->config->reserve, .rotation_ns = 4 * NS_PER_MSEC };
+    struct room_sizes sizes = { counting->config->reserve, .rotation_ns = MIN_INTERVAL_NS };
     const struct plan *seen = NULL;
 
     FOREACH(set, counting->sets, counting->selection.n_cpus) {
@@ -101,6 +105,7 @@ static struct room_sizes measure_rooms(const struct counting *counting)
         if (!plan || plan == seen || !set->source->scope->anchored)
             continue;
         seen = plan;
+        sizes.rotation_ns = MAX(sizes.rotation_ns, set->source->scope->type->pmu->mux_interval_ns);
         FOREACH(turn, plan->turns, plan->n_turns)
             sizes.n_in_turn = MAX(sizes.n_in_turn, turn->n);
     }
@@ -120,7 +125,10 @@ bool yield_tick(struct yield *yield, struct counting *counting)
         log_debug("cannot list the profiled jobs: %s", strerror(-r));
     yield->interval_ns =
         r == 0 && yield->jobs.are_unsettled ? MIN_INTERVAL_NS : MIN(2 * yield->interval_ns, MAX_INTERVAL_NS);
-    yield->due_ns = r < 0 || yield->jobs.n > 0 ? end_ns + yield->interval_ns : 0;
+    if (r < 0 || yield->jobs.n > 0)
+        yield->due_ns = end_ns + yield->interval_ns;
+    else
+        yield->due_ns = yield->jobs.any_pins[0] || yield->jobs.any_pins[1] ? end_ns + PINNED_INTERVAL_NS : 0;
     /* Being preempted makes a look seem long too. */
     yield->earliest_ns = end_ns + MIN(MIN_REST_PER_LOOK * (end_ns - start_ns), MAX_INTERVAL_NS);
     return assign_rooms(yield, counting);
@@ -129,7 +137,7 @@ bool yield_tick(struct yield *yield, struct counting *counting)
 void yield_note_upkeep_done(struct yield *yield)
 {
     profiled_jobs_note_room(&yield->jobs);
-    if (yield->jobs.n == 0 || yield->is_following)
+    if ((yield->jobs.n == 0 && !yield->jobs.any_pins[0]) || yield->is_following)
         return;
     yield->is_following = true;
     const int r = kernel_profilers_follow(yield->profilers);

@@ -22,7 +22,7 @@ int yield_fd(const struct yield *yield);
 /* Call it when that is readable. */
 void yield_take_news(struct yield *yield);
 uint64_t yield_deadline_ns(const struct yield *yield);
-/* Looks at the jobs, if that is due. Returns whether some set's `wanted_room` has changed. */
+/* Looks at the jobs, if that is due. Returns whether some set's `wanted_room` or `n_pinned` has changed. */
 bool yield_tick(struct yield *yield, struct counting *counting);
 /* Call it whenever upkeep has nothing left to do. */
 void yield_note_upkeep_done(struct yield *yield);

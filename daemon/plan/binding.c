@@ -55,10 +55,11 @@ static int bind_reserve(struct binder *binder)
 {
     struct scope *scope = binder->cpus;
 
-    if (binder->config->reserve == 0 || !scope->anchored)
+    if (!scope->anchored)
         return 0;
     scope->n_reserved = binder->config->reserve;
-    return event_resolve_filler(binder->binding->resolver, scope->type, &scope->filler, binder->err);
+    const int r = event_resolve_filler(binder->binding->resolver, scope->type, &scope->filler, binder->err);
+    return scope->n_reserved > 0 || r == -ENOMEM ? r : 0;
 }
 
 static int bind_core_type(struct binder *binder)

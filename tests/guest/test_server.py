@@ -124,8 +124,8 @@ def test_frequency_and_busy_time(lab, span, places):
     for place, rates, busy in places:
         if busy:
             assert span.last.value("pmu_frequency_hertz", **place) == pytest.approx(hertz, rel=0.005)
-            expected = either(rates, *names) / hertz / (lab.cpus / len(places))
-            assert span.last.value("pmu_busy_ratio", **place) == pytest.approx(expected, abs=0.02)
+        expected = either(rates, *names) / hertz / (lab.cpus / len(places))
+        assert span.last.value("pmu_busy_ratio", **place) == pytest.approx(expected, abs=0.02)
 
 
 def test_energy(lab, span):

@@ -54,6 +54,7 @@ struct metric_family {
     bool headline; /* the family that pmu_estimate_error_ratio speaks of; true for every user's metric */
     enum companion_kind companion_kind;
     const struct metric_family *companion;
+    bool holds_when_idle; /* a preset's other gauges are absent where a CPU hardly runs */
 };
 
 /* One series of a family. */
