@@ -98,6 +98,7 @@ struct round doubt_share_out(const struct group_set *set, const struct group *tu
 {
     double weights = 0, free_weights = 0, claims = 0, share = 0, largest_share = 0, second_share = 0;
     struct round round = { 0 };
+    bool is_surprised = false;
 
     for (size_t i = 0; i < set->n_turns; i++) {
         const struct group *each = set_turns(set)[i];
@@ -106,6 +107,7 @@ struct round doubt_share_out(const struct group_set *set, const struct group *tu
         if (each->withheld != REASON_OK)
             continue;
         round.n_turns++;
+        is_surprised |= each->is_surprised;
         weights += group_weight(each);
         free_weights += has_fixed_share(each) ? 0 : group_weight(each);
         claims += has_fixed_share(each) ? 0 : claim_of(set, each);
@@ -127,6 +129,8 @@ struct round doubt_share_out(const struct group_set *set, const struct group *tu
 
     round.ns =
         fmax((double)round.n_turns * mean_ns, fmin(LOOK_INTERVAL_NS, mean_ns / (2 * second_share + 1e-9)));
-    round.turn_ns = share * round.ns;
+    /* Every turn is to meet a new phase before it is over. */
+    round.turn_ns = is_surprised && !(turn && has_fixed_share(turn)) ? fmin(share * round.ns, slice_ns / 2)
+                                                                     : share * round.ns;
     return round;
 }

@@ -144,6 +144,12 @@ static double persistence(const struct estimator *e)
     return e->scatter > 0 ? fmax(0, 1 - e->step / (2 * e->scatter)) : 0;
 }
 
+double estimator_novelty(const struct estimator *estimator, struct stretch stretch)
+{
+    return fmin(1, square(stretch.instructions / cycles_of(stretch) - estimator->mean_u) * RIDGE /
+                       variance_of_u(estimator));
+}
+
 /* `rate_variance` holds for a gap that is no busier than its neighbours. */
 static struct estimate predict(const struct estimator *e, struct stretch gap, struct observation neighbours,
                                double rate_variance)
@@ -159,11 +165,10 @@ static struct estimate predict(const struct estimator *e, struct stretch gap, st
     if (neighbours.count == 0 && count < TRACE * e->peak * cycles)
         count = 0;
 
-    /* An IPC that no sample came near is a phase of which nothing is known. */
-    const double novelty = square(gap.instructions / cycles - e->mean_u) * RIDGE / variance_of_u(e);
     const bool is_unknown = e->mean == 0 && cycles / gap.ns > UNLIKE * e->cycles / e->v;
     const double variance = likeness * rate_variance + (1 - likeness) * e->scatter +
-                            fmin(1, novelty) * square(e->mean) + (is_unknown ? square(UNKNOWN_RATE) : 0);
+                            estimator_novelty(e, gap) * square(e->mean) +
+                            (is_unknown ? square(UNKNOWN_RATE) : 0);
     return (struct estimate){ fmin(fmax(count, 0), 2 * fmax(e->peak, e->mean) * cycles),
                               variance * square(cycles) };
 }

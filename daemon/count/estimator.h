@@ -48,6 +48,8 @@ struct estimate estimator_observe(struct estimator *estimator, struct observatio
 struct estimate estimator_advance(struct estimator *estimator, struct stretch unread);
 /* The square of what the anchors leave unexplained of the change between the last two samples, per cycle. */
 double estimator_latest_step(const struct estimator *estimator);
+/* From 0 to 1: an IPC that no sample came near is a phase of which nothing is known. It needs a sample. */
+double estimator_novelty(const struct estimator *estimator, struct stretch stretch);
 /* Whether it has seen too little to say anything of its gap. */
 bool estimator_lacks_basis(const struct estimator *estimator);
 /* Takes what was advanced as final, or forgets a gap for which nothing was. */

@@ -61,7 +61,7 @@ struct group {
 
     size_t n_rivals; /* the turns among which the kernel rotates it; 0 where we do */
     uint64_t kernel_turn_ns;
-    bool is_suspended;
+    bool is_suspended, is_surprised;
     enum group_verdict verdict;     /* of a reading that waits to be booked */
     bool has_anchors;               /* a turn: it holds a copy of each */
     bool is_owed, lent_is_rejected; /* the anchors: since the last visit, copies have counted for them */
@@ -109,6 +109,8 @@ enum group_verdict group_read(struct group *group);
 void group_book(struct group *group, enum group_verdict verdict, bool switched, struct row *row);
 /* From its estimators and importances. */
 void group_judge_doubt(struct group *group);
+/* A phase that it has missed, and has never met, sets `is_surprised` until its next sample. */
+void group_notice_phase(struct group *group, struct stretch missed);
 /* Whether its last sample was like the one before, and not just 0. */
 bool group_vouches_for_no_change(const struct group *group);
 /* Withholds the group until it gives a sample that starts after now. */

@@ -244,6 +244,8 @@ void set_pass_time(struct group_set *set)
         /* On a PMU whose cycles are wrong, a count of 0 looks like any other. */
         if (verdict == GROUP_REJECTED && group_is_core(group))
             group_distrust(group, set->row);
+        if (group->kind == GROUP_TURN && !group->enabled)
+            group_notice_phase(group, stretch);
         if (is_read)
             book(set, group, group->verdict);
     }

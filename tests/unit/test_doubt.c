@@ -193,6 +193,20 @@ START_TEST(bursts_on_a_cpu_that_is_mostly_idle_are_met_by_every_turn)
 }
 END_TEST
 
+/* A calm round of four turns takes longer than the burst. */
+START_TEST(every_turn_meets_the_first_burst_of_its_kind)
+{
+    const struct sim_phase phases[] = { { SECONDS(25), 0.4, 0.5, 0.05 }, { SECONDS(0.7), 1, 1.4, 3 } };
+
+    sim_boot(&(struct sim_host){ .cpu = "cascadelakex", .n_cpus = 2, .smt = true, .seed = (uint64_t)_i });
+    sim_run(SIM_ALL_CPUS, sim_phases(phases, ARRAY_LEN(phases)));
+    START_MONITOR(monitor, "cpus: 0");
+    drive_for(monitor, SECONDS(20));
+
+    assert_near(measured_over_true(monitor, DOUBLE_FLOPS, 0, SIM_FLOPS_DOUBLE, SECONDS(10)), 1, 0.02);
+}
+END_TEST
+
 START_TEST(a_host_keeps_to_its_budget)
 {
     sim_boot(&(struct sim_host){ .n_cpus = 32 });
@@ -434,6 +448,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_thousand_events_share_four_counters, 0, 2);
     tcase_add_loop_test(tests, an_idle_cpu_is_left_alone_and_work_that_starts_there_is_counted, 0, 4);
     tcase_add_loop_test(tests, bursts_on_a_cpu_that_is_mostly_idle_are_met_by_every_turn, 0, 8);
+    tcase_add_loop_test(tests, every_turn_meets_the_first_burst_of_its_kind, 0, 28);
     tcase_add_test(tests, a_host_keeps_to_its_budget);
     tcase_add_loop_test(tests, the_error_holds_for_a_job_in_step_and_for_short_gaps, 0, ARRAY_LEN(sums));
     tcase_add_test(tests, an_event_has_an_error_only_if_it_takes_turns);
