@@ -5,6 +5,7 @@
 
 #include "hand_over.h"
 #include "pmustatd/base/log.h"
+#include "refusals.h"
 #include "rotation.h"
 
 static void refuse(struct difference *difference, size_t counter, int error)
@@ -245,6 +246,8 @@ static int open_groups(struct group_set *set, bool kernel_rotates, struct differ
     enum reason *unopened = groups ? calloc(scope->n_counters + 1, sizeof(*unopened)) : NULL;
 
     assert(!set->dead && !set->is_aside);
+    if (set->has_old_refusals)
+        refusals_recheck(set);
     if (!unopened)
         return -ENOMEM;
     *ret =

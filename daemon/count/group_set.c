@@ -72,6 +72,7 @@ void set_inherit(struct group_set *set, struct group_set *old)
     set->source = fresh.source;
     set->row = fresh.row;
     set->unopened = fresh.unopened;
+    set->has_old_refusals = true;
     set->has_fds = fresh.has_fds;
     set->n_spare_fds = fresh.n_spare_fds;
     set->has_cgroups = fresh.has_cgroups;

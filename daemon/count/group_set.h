@@ -52,7 +52,8 @@ struct group_set {
     bool has_fds;       /* the limit on open files leaves room for it */
     size_t n_spare_fds; /* its share of what is left */
     bool has_cgroups, read_by_bpf;
-    int error; /* the first errno of the last opening that might pass */
+    bool has_old_refusals; /* `unopened` is from before a reload */
+    int error;             /* the first errno of the last opening that might pass */
     uint64_t retry_ns;
 };
 

@@ -1,8 +1,10 @@
 #include "planner.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "findings.h"
+#include "pmustatd/base/hash.h"
 #include "pmustatd/base/log.h"
 #include "pmustatd/base/units.h"
 #include "trial.h"
@@ -32,6 +34,8 @@ struct planned_cpu {
     size_t step;                /* within it */
     struct trial trial;
     uint64_t due_ns, backoff_ns; /* of the next attempt to do better */
+    size_t n_probes;             /* of its plan's blocked groups */
+    uint64_t blocked_id;         /* stands for those groups */
     bool is_squeezed;            /* it came by its plan because a group had starved */
 };
 
@@ -236,26 +240,38 @@ static uint64_t finding_id(const struct batch *batch, const struct scope *scope)
     return batch_id(batch, scope) + scope->n_reserved;
 }
 
+/* A top-down metric event cannot be tried without slots. */
+static bool is_one_event(const struct batch *batch, const struct scope *scope)
+{
+    return batch->n == 1 || (batch->n == 2 && scope->counters[batch->items[1]].leader == batch->items[0]);
+}
+
 static enum reason recall_or_try(const struct batch *batch, void *context)
 {
     struct attempt *attempt = context;
     struct findings *findings = &attempt->cpu->kind->findings;
-    const uint64_t id = finding_id(batch, attempt->set->source->scope);
+    const struct scope *scope = attempt->set->source->scope;
+    const uint64_t id = finding_id(batch, scope);
 
     enum reason answer = findings_get(findings, id);
     if (answer != REASON_STARTING || (answer = try_here(attempt, batch, false)) == REASON_STARTING)
         return answer;
-    attempt->cpu->trial.failure = findings_add(findings, id, answer);
-    return attempt->cpu->trial.failure ? REASON_STARTING : answer;
+    const int r =
+        findings_add(findings, (struct finding){ id, answer, .is_of_one_event = is_one_event(batch, scope) });
+    if (r < 0)
+        attempt->cpu->trial.failure = r;
+    if (r > 0) /* earlier answers are void, so the packing starts over */
+        attempt->progress = PROGRESS_OUT_OF_TIME;
+    return r == 0 ? answer : REASON_STARTING;
 }
 
 static void log_plan(const struct cpu_kind *kind, const struct source *source)
 {
     const struct plan *plan = kind->plan;
 
-    log_debug("%s: made plan %u from %zu findings: %zu events stay on, there are %zu turns, and the smallest "
-              "group that did not run had %zu events",
-              source->name, kind->number, kind->findings.n, plan->always.n, plan->n_turns, plan->blocked.n);
+    log_debug("%s: made plan %u from %zu findings: %zu events stay on, there are %zu turns, and %zu "
+              "groups that did not run will be tried again",
+              source->name, kind->number, kind->findings.n, plan->always.n, plan->n_turns, plan->n_blocked);
     for (size_t i = 0; i < source->scope->n_counters; i++) {
         const struct counter *counter = &source->scope->counters[i];
 
@@ -290,21 +306,26 @@ static void make_plan(struct attempt *attempt)
     }
 }
 
-/* A plan suits a CPU on which the smallest group that it found blocked is blocked too, and each of its turns
- * runs. Planning there would then ask much the same questions, and get the same answers. */
+/* A plan suits a CPU on which the groups that it found blocked are blocked too, and each of its turns runs.
+ * Planning there would then ask much the same questions, and get the same answers. The smallest blocked group
+ * and the turns go first, since they rule out most plans. */
 static enum { SUITS, DOES_NOT_SUIT, NOT_KNOWN_YET } try_candidate(struct attempt *attempt)
 {
     struct planned_cpu *cpu = attempt->cpu;
     const struct plan *plan = cpu->candidate->plan;
+    const size_t n_turns = plan->n_turns ? plan->n_turns : 1;
 
-    for (; cpu->step <= (plan->n_turns ? plan->n_turns : 1); cpu->step++) {
-        struct batch batch = cpu->step == 0 ? plan->blocked : plan->always;
+    if (cpu->step == 0 && plan->n_blocked == 0)
+        cpu->step = 1;
+    for (; cpu->step < n_turns + MAX(plan->n_blocked, 1); cpu->step++) {
+        const bool is_turn = cpu->step > 0 && cpu->step <= n_turns;
+        struct batch batch = is_turn ? plan->always : plan->blocked[cpu->step ? cpu->step - n_turns : 0];
 
-        if (cpu->step > 0 && plan->n_turns > 0 && !batch_append(&batch, &plan->turns[cpu->step - 1]))
+        if (is_turn && plan->n_turns > 0 && !batch_append(&batch, &plan->turns[cpu->step - 1]))
             continue;
         if (batch.n == 0)
             continue;
-        const enum reason answer = try_here(attempt, &batch, cpu->step == 0);
+        const enum reason answer = try_here(attempt, &batch, !is_turn);
         const enum reason found =
             findings_get(&cpu->candidate->findings, finding_id(&batch, attempt->set->source->scope));
         if (answer == REASON_STARTING)
@@ -356,22 +377,37 @@ static void back_off(struct planned_cpu *cpu, const struct group_set *set, uint6
     cpu->backoff_ns = 2 * cpu->backoff_ns < limit_ns ? 2 * cpu->backoff_ns : limit_ns;
 }
 
+/* Tries the smallest blocked group, and then one of the others in turn. REASON_OK if either runs. */
+static enum reason probe_blocked(struct attempt *attempt, const struct plan *plan)
+{
+    struct planned_cpu *cpu = attempt->cpu;
+
+    if (plan->n_blocked <= 1)
+        return plan->n_blocked ? try_here(attempt, plan->blocked, true) : REASON_NOT_SCHEDULED;
+    for (;;) {
+        const size_t index = cpu->n_probes % 2 ? 1 + cpu->n_probes / 2 % (plan->n_blocked - 1) : 0;
+        const enum reason answer = try_here(attempt, &plan->blocked[index], true);
+
+        if (answer == REASON_STARTING || answer == REASON_OK || ++cpu->n_probes % 2 == 0)
+            return answer;
+    }
+}
+
 /* Starvation is answered at once, unless the last answer to it did not help. */
 static void reconsider(struct attempt *attempt, uint64_t now_ns)
 {
     struct planned_cpu *cpu = attempt->cpu;
     struct group_set *set = attempt->set;
-    const struct batch *blocked = &set->row->plan->blocked;
     const bool is_starved = set_has_health(set, REASON_NOT_SCHEDULED);
 
     if (now_ns < cpu->due_ns && (!is_starved || cpu->is_squeezed))
         return;
     if (!is_starved) {
-        const enum reason answer = blocked->n > 0 ? try_here(attempt, blocked, true) : REASON_NOT_SCHEDULED;
+        const enum reason answer = probe_blocked(attempt, set->row->plan);
 
         if (answer != REASON_STARTING && answer != REASON_OK)
             back_off(cpu, set, now_ns);
-        cpu->is_squeezed &= blocked->n > 0;
+        cpu->is_squeezed &= set->row->plan->n_blocked > 0;
         if (answer != REASON_OK)
             return;
     }
@@ -386,7 +422,22 @@ static void reconsider(struct attempt *attempt, uint64_t now_ns)
     trial_begin(&cpu->trial, set);
 }
 
-static void adopt_plan(struct planned_cpu *cpu, struct group_set *set)
+/* A CPU that has not searched for its plan has it on trust: what it found blocked may be so only on the CPU
+ * that made it. So groups that are new are tried soon. */
+static void doubt_plan(struct planned_cpu *cpu, const struct row *row, uint64_t now_ns)
+{
+    uint64_t id = 0;
+
+    FOREACH(batch, cpu->kind->plan->blocked, cpu->kind->plan->n_blocked)
+        id = hash_number(id, finding_id(batch, row->scope));
+    if (!row->plan && id != cpu->blocked_id) {
+        cpu->due_ns = MIN(cpu->due_ns, now_ns + MIN_BACKOFF_NS);
+        cpu->backoff_ns = MIN_BACKOFF_NS;
+    }
+    cpu->blocked_id = id;
+}
+
+static void adopt_plan(struct planned_cpu *cpu, struct group_set *set, uint64_t now_ns)
 {
     const struct plan *old = set->row->plan, *plan = cpu->kind->plan;
 
@@ -397,6 +448,7 @@ static void adopt_plan(struct planned_cpu *cpu, struct group_set *set)
         log_info("the free counters of %s have changed: its events now take %zu turns, not %zu",
                  set->source->name, plan->n_turns, old->n_turns);
     log_debug("%s: follows plan %u", set->source->name, cpu->kind->number);
+    doubt_plan(cpu, set->row, now_ns);
     set->row->plan = plan;
     set->outdated = true;
 }
@@ -440,6 +492,6 @@ enum progress planner_tend(struct planner *planner, struct group_set *set, uint6
         return PROGRESS_DONE;
     }
     if (cpu->kind && !cpu->is_searching && cpu->kind->plan && !cpu->trial.set)
-        adopt_plan(cpu, set);
+        adopt_plan(cpu, set, now_ns);
     return attempt.progress;
 }

@@ -20,7 +20,7 @@ void planner_stop(struct planner *planner);
 /* Likewise for one set. */
 void planner_cancel(struct planner *planner, const struct group_set *set);
 /* Drops the plans, which belong to the binding before `counting`. Findings stay, so what has not changed is
- * planned as before, with no trial. */
+ * planned as before, and only the events that the kernel refused are tried again. */
 void planner_rebind(struct planner *planner, const struct counting *counting);
 
 /* The more urgent comes later. */

@@ -12,6 +12,8 @@
 
 /* A turn that has refused this many clusters is taken to be full, which keeps the trials linear. */
 enum { MAX_REFUSALS = 16 };
+/* Each blocked group that a plan keeps costs trials on the other CPUs. */
+enum { MAX_BLOCKED_OF_A_SIZE = 4 };
 
 struct cluster {
     struct batch batch;
@@ -34,21 +36,11 @@ struct packer {
     const struct scope *scope;
     fit_question ask;
     void *context;
-    bool must_wait; /* an answer was not known, so the rest of the work is void */
-    struct batch blocked;
+    bool must_wait;        /* an answer was not known, so the rest of the work is void */
+    struct batch *blocked; /* by size, with room for all */
+    size_t n_blocked;
     enum reason *reasons; /* for each counter */
 };
-
-static enum reason try_batch(struct packer *packer, const struct batch *batch)
-{
-    const enum reason answer = packer->must_wait ? REASON_STARTING : packer->ask(batch, packer->context);
-
-    packer->must_wait = answer == REASON_STARTING;
-    if ((answer == REASON_NOT_SCHEDULED || answer == REASON_OPEN_FAILED) &&
-        (packer->blocked.n == 0 || batch->n < packer->blocked.n))
-        packer->blocked = *batch;
-    return answer;
-}
 
 static bool batch_has(const struct batch *batch, size_t counter)
 {
@@ -57,6 +49,45 @@ static bool batch_has(const struct batch *batch, size_t counter)
             return true;
     }
     return false;
+}
+
+static bool batch_has_all(const struct batch *batch, const struct batch *part)
+{
+    FOREACH(counter, part->items, part->n) {
+        if (!batch_has(batch, *counter))
+            return false;
+    }
+    return true;
+}
+
+/* One group would not do, since it may stay blocked while other counters come free. But one that holds
+ * another tells nothing more. */
+static void note_blocked(struct packer *packer, const struct batch *batch)
+{
+    size_t n_alike = 0, n_kept = 0;
+
+    FOREACH(other, packer->blocked, packer->n_blocked) {
+        if (batch_has_all(batch, other) || (n_alike += other->n == batch->n) == MAX_BLOCKED_OF_A_SIZE)
+            return;
+    }
+    FOREACH(other, packer->blocked, packer->n_blocked) {
+        if (!batch_has_all(other, batch))
+            packer->blocked[n_kept++] = *other;
+    }
+    packer->n_blocked = n_kept + 1;
+    for (; n_kept > 0 && packer->blocked[n_kept - 1].n > batch->n; n_kept--)
+        packer->blocked[n_kept] = packer->blocked[n_kept - 1];
+    packer->blocked[n_kept] = *batch;
+}
+
+static enum reason try_batch(struct packer *packer, const struct batch *batch)
+{
+    const enum reason answer = packer->must_wait ? REASON_STARTING : packer->ask(batch, packer->context);
+
+    packer->must_wait = answer == REASON_STARTING;
+    if (answer == REASON_NOT_SCHEDULED || answer == REASON_OPEN_FAILED)
+        note_blocked(packer, batch);
+    return answer;
 }
 
 static void batch_remove(struct batch *batch, const struct batch *unwanted)
@@ -313,13 +344,15 @@ static int arrange_best(struct packer *packer, struct arrangement *best)
 static struct plan *write_down(const struct packer *packer, const struct arrangement *arrangement)
 {
     const size_t n_counters = packer->scope->n_counters, n_turns = count_turns(arrangement);
-    struct plan *plan =
-        calloc(1, sizeof(*plan) + n_turns * sizeof(*plan->turns) + n_counters * sizeof(*plan->of));
+    struct plan *plan = calloc(1, sizeof(*plan) + (n_turns + packer->n_blocked) * sizeof(*plan->turns) +
+                                      n_counters * sizeof(*plan->of));
 
     if (!plan)
         return NULL;
-    plan->of = (struct placement *)&plan->turns[n_turns];
-    plan->blocked = packer->blocked;
+    plan->blocked = &plan->turns[n_turns];
+    FOREACH(batch, packer->blocked, packer->n_blocked)
+        plan->blocked[plan->n_blocked++] = *batch;
+    plan->of = (struct placement *)&plan->blocked[plan->n_blocked];
     plan->is_crowded = arrangement->is_crowded;
     for (size_t i = 0; i < n_counters; i++)
         plan->of[i] = (struct placement){ packer->reasons[i], TURN_ALWAYS };
@@ -344,7 +377,8 @@ int plan_make(const struct scope *scope, fit_question ask, void *context, struct
     struct arrangement arrangement = { 0 };
 
     packer.reasons = ARENA_NEW(&packer.arena, enum reason, scope->n_counters);
-    int r = packer.reasons ? arrange_best(&packer, &arrangement) : -ENOMEM;
+    packer.blocked = ARENA_NEW(&packer.arena, struct batch, (size_t)BATCH_MAX_EVENTS * MAX_BLOCKED_OF_A_SIZE);
+    int r = packer.reasons && packer.blocked ? arrange_best(&packer, &arrangement) : -ENOMEM;
     if (r == 0 && packer.must_wait)
         r = -EAGAIN;
     if (r == 0 && !(*ret = write_down(&packer, &arrangement)))

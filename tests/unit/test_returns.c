@@ -108,10 +108,62 @@ START_TEST(a_result_too_large_to_add_up_is_undefined)
 }
 END_TEST
 
+static double flops_coverage(struct monitor *monitor)
+{
+    const double before = drive_value(monitor, "pmu_group_running_seconds_total group=flops cpu=0");
+
+    drive_for(monitor, SECONDS(20));
+    return (drive_value(monitor, "pmu_group_running_seconds_total group=flops cpu=0") - before) / 20;
+}
+
+START_TEST(a_reload_asks_again_for_what_the_kernel_refused)
+{
+    static const int errors[] = { EINVAL, EOPNOTSUPP, ENOENT, EACCES };
+    static const char *const configs[] = { "presets: [ipc, flops, topdown, system, power]",
+                                           "presets: [ipc, flops, system, power]" };
+    static const char *const presets[] = { "ipc", "flops", "system", "power" };
+    double coverage[2];
+
+    for (int is_refused = 0; is_refused < 2; is_refused++) {
+        sim_boot(&(struct sim_host){ .uncore = true });
+        sim_refuse_opens(is_refused ? -errors[_i / 2] : 0);
+        START_MONITOR(monitor, configs[_i % 2]);
+        drive_for(monitor, SECONDS(5));
+        ck_assert_uint_eq(drive_count(monitor, "pmu_cycles_total"), is_refused ? 0 : 4);
+        sim_refuse_opens(0);
+        drive_reload(monitor, configs[_i % 2]);
+        drive_for(monitor, SECONDS(2));
+        FOREACH(preset, presets, ARRAY_LEN(presets))
+            ck_assert_str_eq(drive_reason(monitor, *preset), "ok");
+        coverage[is_refused] = flops_coverage(monitor);
+    }
+    assert_near(coverage[1], coverage[0], 0.1);
+}
+END_TEST
+
+START_TEST(a_refusal_that_holds_costs_a_reload_no_counter)
+{
+    const char *const config = "groups: [{name: g, events: [branches, major-faults]}]";
+
+    sim_boot(&(struct sim_host){ 0 });
+    sim_refuse_event(_i ? PERF_COUNT_SW_PAGE_FAULTS_MAJ : 0xc4, -EINVAL);
+    START_MONITOR(monitor, config);
+    drive_for(monitor, SECONDS(5));
+    const uint64_t n_closes = sim_costs(SIM_ALL_CPUS).n_closes;
+
+    drive_reload(monitor, config);
+    drive_for(monitor, SECONDS(1));
+    ck_assert_uint_eq(drive_count(monitor, "pmu_events_total event=%s", _i ? "major-faults" : "branches"), 0);
+    ck_assert_uint_eq(sim_costs(SIM_ALL_CPUS).n_closes, n_closes);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_cgroup_that_a_config_left_out_comes_back_no_lower, 0, 3);
     tcase_add_test(tests, a_cgroup_that_ends_while_left_out_is_forgotten);
     tcase_add_loop_test(tests, a_total_goes_on_only_under_the_same_formula, 0, ARRAY_LEN(formulas));
     tcase_add_loop_test(tests, a_result_too_large_to_add_up_is_undefined, 0, 3);
+    tcase_add_loop_test(tests, a_reload_asks_again_for_what_the_kernel_refused, 0, 8);
+    tcase_add_loop_test(tests, a_refusal_that_holds_costs_a_reload_no_counter, 0, 2);
 }

@@ -22,8 +22,9 @@ struct placement {
 struct plan {
     struct placement *of; /* one for each counter of the scope */
     struct batch always;
-    struct batch
-        blocked;     /* the smallest that opened and did not run; once it does, counters have come free */
+    /* Some that opened and did not run, the smallest first. Once one does, counters have come free. */
+    struct batch *blocked;
+    size_t n_blocked;
     bool is_crowded; /* some turn does not fit beside `always` */
     size_t n_turns;
     struct batch turns[]; /* the counters of a turn have one weight */
