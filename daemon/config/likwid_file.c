@@ -327,7 +327,7 @@ int likwid_file_convert(char *text, size_t length, const struct likwid_import *i
                         struct error *err)
 {
     CLEANUP(conversion_release)
-    struct conversion conversion = { .target = { import->resolver, import->type },
+    struct conversion conversion = { .target = { .resolver = import->resolver, .type = import->type },
                                      .names = json_object(),
                                      .err = err };
     CLEANUP(config_freep) struct config *config = NULL;
