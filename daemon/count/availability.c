@@ -32,6 +32,7 @@ int availability_init(struct availability *availability, const struct binding *b
                                            binding->n_metrics,
                                            ARENA_NEW(arena, enum reason *, binding->n_scopes),
                                            ARENA_NEW(arena, bool *, binding->n_scopes),
+                                           table,
                                            table ? totals_row_at(table, 0, (struct cpu_place){ 0 }) : NULL,
                                            kernel_now_ns(),
                                            true };
@@ -49,9 +50,26 @@ int availability_init(struct availability *availability, const struct binding *b
     return 0;
 }
 
+static void note_returns(struct availability *availability, const struct availability *old)
+{
+    struct totals_column *columns = availability->table->columns;
+
+    FOREACH(before, old->states, old->n_states) {
+        if (before->origin != FROM_EVENT)
+            columns[before->column].left_ns = old->updated_ns;
+    }
+    FOREACH(state, availability->states, availability->n_states) {
+        const uint64_t left_ns = state->origin == FROM_EVENT ? 0 : columns[state->column].left_ns;
+
+        state->accounted_ns = left_ns ? left_ns : old->updated_ns;
+        gap_extend(&state->gap, (struct gap){ state->accounted_ns, old->updated_ns });
+    }
+}
+
 void availability_inherit(struct availability *availability, const struct availability *old)
 {
     availability->updated_ns = old->updated_ns;
+    note_returns(availability, old);
     FOREACH(before, old->states, old->n_states) {
         /* Events may be many, and have no time to show. */
         if (before->origin == FROM_EVENT && before->logged == REASON_OK)

@@ -19,6 +19,7 @@ struct availability {
     size_t n_states;
     enum reason **of_scope; /* by scope, then by metric */
     bool **is_undefined;    /* likewise: a gauge had no value in the last snapshot */
+    struct totals_table *table;
     struct totals_row *totals;
     uint64_t updated_ns;
     bool is_starting; /* some metric is */
@@ -27,7 +28,7 @@ struct availability {
 /* The arena owns the arrays. Returns 0 or -ENOMEM. */
 int availability_init(struct availability *availability, const struct binding *binding, struct totals *totals,
                       struct arena *arena);
-/* What `old` has logged is not logged again. */
+/* What `old` has logged is not logged again. A metric that returns has a gap since it left. */
 void availability_inherit(struct availability *availability, const struct availability *old);
 /* Looks at the rows, takes their gaps, and logs what has changed. `cgroups` is NULL without the key. */
 void availability_update(struct availability *availability, struct counting *counting,

@@ -37,8 +37,9 @@ static int add_set(struct counting *counting, const struct source *source, uint6
     struct columns *columns = &counting->columns[source->scope - counting->binding->scopes];
     struct totals_row *totals = totals_row_at(columns->table, source->cpu, source->place);
     enum reason *unopened = ARENA_NEW(&counting->arena, enum reason, source->scope->n_counters);
-    struct row *row =
-        totals && unopened ? row_new(columns, totals, counting->config->window_ns, since_ns) : NULL;
+    struct row *row = totals && unopened ? row_new(columns, totals, counting->config->window_ns,
+                                                   totals->left_ns ? totals->left_ns : since_ns)
+                                         : NULL;
 
     if (!row)
         return -ENOMEM;
@@ -181,10 +182,26 @@ static struct group_set *find_old_set(const struct counting *old, const struct g
     return NULL;
 }
 
+/* One that is left out misses what it does until it returns. One that is offline does nothing. */
+static void note_departures(const struct counting *counting, const struct counting *old)
+{
+    const struct cpulist *online = &counting->topology.online;
+    const bool none_went = cpulist_size(online) >= cpulist_size(&old->topology.online);
+
+    FOREACH(set, old->sets, old->n_sets) {
+        if (set->source->cpu < 0 ? none_went : cpulist_has(online, set->source->cpu))
+            set->row->totals->left_ns = set->row->since_ns;
+    }
+    FOREACH(set, counting->sets, counting->n_sets)
+        set->row->totals->left_ns = 0;
+}
+
 void counting_take_over(struct counting *counting, struct counting *old)
 {
     size_t next = 0;
 
+    if (old)
+        note_departures(counting, old);
     for (size_t i = 0; old && i < counting->n_sets; i++) {
         struct group_set *before = find_old_set(old, &counting->sets[i], &next);
 

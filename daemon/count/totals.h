@@ -21,6 +21,7 @@ struct totals_row {
     TAILQ_ENTRY(totals_row) link;
     int cpu;
     struct cpu_place place;
+    uint64_t left_ns; /* when a config left the CPU or socket out, although it ran on; or 0 */
     struct total *cells;
 };
 
@@ -30,6 +31,7 @@ struct totals_table {
     uint64_t id;
     struct totals_column {
         uint64_t id, meaning;
+        uint64_t left_ns; /* of a metric's gaps: the end of the last config that had the metric; or 0 */
     } * columns;
     size_t n_columns, capacity;
     TAILQ_HEAD(, totals_row) rows; /* oldest first */

@@ -5,6 +5,49 @@
 
 #include "unit/support/judge.h"
 
+#define UNAVAILABLE "pmu_metric_unavailable_seconds_total metric="
+
+static const struct {
+    const char *meanwhile, *metric;
+    double lost;
+} absences[] = {
+    { "presets: [ipc]", "flops", 30 }, { "presets: [ipc]", "ipc", 0 }, { "presets: []", "ipc", 30 },
+    { "{}", "cgroups_ipc", 30 },       { "cpus: 0-2", "flops", 30 },
+};
+
+START_TEST(the_time_for_which_a_config_left_something_out_is_a_gap)
+{
+    sim_boot(&(struct sim_host){ 0 });
+    START_MONITOR(monitor, "cgroups: {}");
+    drive_for(monitor, SECONDS(10));
+    const double before = drive_value(monitor, UNAVAILABLE "%s", absences[_i].metric);
+
+    for (int i = 0; i < 2; i++) {
+        drive_reload(monitor, absences[_i].meanwhile);
+        drive_for(monitor, SECONDS(15));
+    }
+    for (int i = 0; i < 2; i++) {
+        drive_reload(monitor, "cgroups: {}");
+        drive_for(monitor, SECONDS(5));
+    }
+    ck_assert_double_eq_tol(drive_value(monitor, UNAVAILABLE "%s", absences[_i].metric) - before,
+                            absences[_i].lost, 0.5);
+}
+END_TEST
+
+START_TEST(a_new_metric_has_missed_nothing)
+{
+    sim_boot(&(struct sim_host){ 0 });
+    START_MONITOR(monitor, "presets: [ipc]");
+    drive_for(monitor, SECONDS(10));
+    drive_reload(monitor, "{presets: [ipc], cpus: 0-2}");
+    drive_for(monitor, SECONDS(10));
+    drive_reload(monitor, "");
+    drive_for(monitor, SECONDS(10));
+    ck_assert_double_lt(drive_value(monitor, UNAVAILABLE "flops"), 0.5);
+}
+END_TEST
+
 START_TEST(a_cgroup_that_a_config_left_out_comes_back_no_lower)
 {
     static const char *const meanwhile[] = { "cgroups: {include: [user.slice/*]}", "cgroups: {limit: 1}",
@@ -160,6 +203,9 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
+    tcase_add_loop_test(tests, the_time_for_which_a_config_left_something_out_is_a_gap, 0,
+                        ARRAY_LEN(absences));
+    tcase_add_test(tests, a_new_metric_has_missed_nothing);
     tcase_add_loop_test(tests, a_cgroup_that_a_config_left_out_comes_back_no_lower, 0, 3);
     tcase_add_test(tests, a_cgroup_that_ends_while_left_out_is_forgotten);
     tcase_add_loop_test(tests, a_total_goes_on_only_under_the_same_formula, 0, ARRAY_LEN(formulas));
