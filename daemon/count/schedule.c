@@ -28,9 +28,6 @@ void schedule_hurry(struct schedule *schedule, const struct counting *counting)
 {
     schedule->hurry_due_ns =
         min_ns(schedule->hurry_due_ns, kernel_now_ns() + pacing_look_ns(counting->config));
-    /* The sets may be others than those that the holds were noted for. */
-    if (schedule->holds.due_ns)
-        schedule->holds.first = 0;
 }
 
 static uint64_t next_pass_ns(const struct schedule *schedule)
@@ -83,19 +80,28 @@ static void look_after(struct schedule *schedule, struct group_set *set, uint64_
     set->hurried = !set->dead && (is_starting(set) || set_is_at_risk(set));
 }
 
+static void note_hold(struct holds *holds, size_t index, uint64_t ends_ns)
+{
+    if (!holds->due_ns)
+        *holds = (struct holds){ index, index, ends_ns };
+    holds->first = index < holds->first ? index : holds->first;
+    holds->last = index > holds->last ? index : holds->last;
+    holds->due_ns = min_ns(holds->due_ns, ends_ns);
+}
+
 /* A hold has to last for one of the kernel's intervals, so it ends even in the middle of a pass. */
 static void end_holds(struct schedule *schedule, const struct counting *counting, uint64_t now_ns)
 {
-    struct holds *holds = &schedule->holds;
+    const struct holds holds = schedule->holds;
 
-    if (!holds->due_ns || holds->due_ns > now_ns)
+    if (!holds.due_ns || holds.due_ns > now_ns)
         return;
-    for (holds->due_ns = 0; holds->first < counting->n_sets && !holds->due_ns;
-         holds->first += !holds->due_ns) {
-        struct group_set *set = &counting->sets[holds->first];
+    schedule->holds.due_ns = 0;
+    for (size_t i = holds.first; i <= holds.last && i < counting->n_sets; i++) {
+        struct group_set *set = &counting->sets[i];
 
         if (set->is_held && set->hold_ends_ns > now_ns + set->kernel_turn_ns / 32) {
-            holds->due_ns = set->hold_ends_ns;
+            note_hold(&schedule->holds, i, set->hold_ends_ns);
         } else if (set->is_held) {
             set_end_hold(set);
             now_ns = kernel_now_ns();
@@ -105,14 +111,9 @@ static void end_holds(struct schedule *schedule, const struct counting *counting
 
 static void shove(struct schedule *schedule, const struct counting *counting, struct group_set *set)
 {
-    const size_t index = (size_t)(set - counting->sets);
-    struct holds *holds = &schedule->holds;
-
     hand_over_begin_hold(set, set->turn.n_in_round);
     set->hold_ends_ns = kernel_now_ns() + set->kernel_turn_ns;
-    if (!holds->due_ns)
-        *holds = (struct holds){ index, set->hold_ends_ns };
-    holds->first = index < holds->first ? index : holds->first;
+    note_hold(&schedule->holds, (size_t)(set - counting->sets), set->hold_ends_ns);
 }
 
 static void plan_visit(struct schedule *schedule, const struct counting *counting, struct group_set *set,

@@ -17,9 +17,9 @@ struct schedule {
         bool hurries, any_hurried;
     } pass;
 
-    /* The sets in which the kernel's rotation is held up lie from `first` on. Holds end in that order. */
+    /* The sets in which the kernel's rotation is held up lie from `first` to `last`. */
     struct holds {
-        size_t first;
+        size_t first, last;
         uint64_t due_ns; /* 0 if there are none */
     } holds;
 };

@@ -437,6 +437,71 @@ START_TEST(the_copies_leave_the_spare_fds_alone)
 }
 END_TEST
 
+/* The work of a pass takes longer than a shove, and the next pass begins before the last shove has ended. */
+START_TEST(every_shove_ends_on_time_on_a_large_host)
+{
+    enum { N_CPUS = 64 };
+    uint64_t n_switches[N_CPUS];
+
+    sim_boot(&(struct sim_host){ .n_cpus = N_CPUS, .remote_call_ns = 130000 });
+    sim_run(SIM_ALL_CPUS, sim_hidden_phases(SECONDS(0.03), 1));
+    START_MONITOR(monitor, "{slice: 30ms, aggregate: host}");
+    drive_for(monitor, SECONDS(15));
+    for (int cpu = 0; cpu < N_CPUS; cpu++)
+        n_switches[cpu] = sim_costs(cpu).n_switches;
+    drive_for(monitor, SECONDS(4));
+
+    /* The kernel makes 1000 in that time. */
+    for (int cpu = 0; cpu < N_CPUS; cpu++)
+        ck_assert_uint_gt(sim_costs(cpu).n_switches - n_switches[cpu], 950);
+}
+END_TEST
+
+START_TEST(where_work_is_rare_a_group_that_reads_0_gets_more_than_looks)
+{
+    sim_boot(&(struct sim_host){ .n_cpus = 1, .no_half = true });
+    sim_run(0, sim_mostly_idle(1));
+    START_MONITOR(monitor, "{" TWO_GROUPS("") "}");
+
+    ck_assert_double_gt(coverage(monitor, "half", 300), 0.3);
+}
+END_TEST
+
+START_TEST(a_long_turn_is_read_before_it_ends)
+{
+    sim_boot(&(struct sim_host){ .n_cpus = 1 });
+    START_MONITOR(monitor, "{slice: 10s, " TWO_GROUPS("") "}");
+    drive_for(monitor, SECONDS(20));
+
+    for (int i = 0; i < 20; i++) {
+        const double before = drive_value(monitor, "pmu_group_running_seconds_total group=work");
+        const double half = coverage(monitor, "half", 2);
+
+        ck_assert_double_gt(
+            half + (drive_value(monitor, "pmu_group_running_seconds_total group=work") - before) / 2, 0.7);
+    }
+}
+END_TEST
+
+/* Their own errors even out, and leave what they share. */
+START_TEST(the_error_holds_for_long_phases_in_step_on_hundreds_of_cpus)
+{
+    int n_within = 0;
+
+    sim_boot(&(struct sim_host){ .n_cpus = 256 });
+    sim_run(SIM_ALL_CPUS, sim_in_step(sim_hidden_phases(SECONDS(1), 1)));
+    START_MONITOR(monitor, "{adaptive: false, aggregate: host, presets: [flops], window: 2s}");
+    drive_for(monitor, SECONDS(5));
+    for (int i = 0; i < 40; i++) {
+        const double off =
+            fabs(measured_over_true(monitor, DOUBLE_FLOPS, SIM_ALL_CPUS, SIM_FLOPS_DOUBLE, SECONDS(2)) - 1);
+
+        n_within += off <= 2 * drive_value(monitor, FLOPS_ERROR "_double");
+    }
+    ck_assert_int_ge(n_within, 36);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_precision_that_reads_0_leaves_its_time_to_the_others, 0, 2);
@@ -462,4 +527,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, the_kernel_is_not_given_weights_that_it_cannot_follow);
     tcase_add_test(tests, a_restless_cpu_stays_with_the_kernel);
     tcase_add_loop_test(tests, the_copies_leave_the_spare_fds_alone, 0, 2);
+    tcase_add_test(tests, every_shove_ends_on_time_on_a_large_host);
+    tcase_add_test(tests, where_work_is_rare_a_group_that_reads_0_gets_more_than_looks);
+    tcase_add_test(tests, a_long_turn_is_read_before_it_ends);
+    tcase_add_test(tests, the_error_holds_for_long_phases_in_step_on_hundreds_of_cpus);
 }
