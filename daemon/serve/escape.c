@@ -35,6 +35,16 @@ static const char *spelling(unsigned char character, enum escape where)
     }
 }
 
+/* These stand for themselves everywhere, and are most of any page. */
+static const bool is_common[256] = {
+    [' '] = true, ['(' ... ';'] = true, ['A' ... 'Z'] = true, ['_' ... 'z'] = true
+};
+
+static bool is_plain(unsigned char character, enum escape where)
+{
+    return is_common[character] || (character >= ' ' && character < 0x7f && !spelling(character, where));
+}
+
 /* Returns the number of bytes that it has dealt with. */
 static size_t append_character(struct buffer *out, const unsigned char *text, enum escape where)
 {
@@ -64,7 +74,7 @@ void escape_append(struct buffer *out, const char *text, enum escape where)
 
     while (*next) {
         size_t n_plain = 0;
-        while (next[n_plain] >= ' ' && next[n_plain] < 0x7f && !spelling(next[n_plain], where))
+        while (is_plain(next[n_plain], where))
             n_plain++;
         buffer_append(out, next, n_plain);
         next += n_plain;

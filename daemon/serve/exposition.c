@@ -36,27 +36,49 @@ static void add_heading(struct buffer *out, const struct metric_family *family, 
     buffer_add(out, type);
 }
 
+/* Leaves the last value's quote open. */
 static void add_labels(struct buffer *out, const struct labels *labels, bool first)
 {
     for (size_t i = 0; i < labels->n; i++) {
-        buffer_add(out, first && i == 0 ? "{" : "\",");
-        buffer_add(out, labels->items[i].name);
-        buffer_append(out, "=\"", 2);
+        const char *name = labels->items[i].name;
+
+        if (!buffer_reserve(out, strlen(name) + strlen("\",=\"")))
+            return;
+        char *end = out->data + out->length;
+        end = first && i == 0 ? stpcpy(end, "{") : stpcpy(end, "\",");
+        out->length = (size_t)(stpcpy(stpcpy(end, name), "=\"") - out->data);
         escape_append(out, labels->items[i].value, ESCAPE_QUOTED);
     }
 }
 
-static void add_sample(struct buffer *out, const char *name, const struct sample *sample,
-                       const char *line_end)
+static void add_value(struct buffer *out, const struct sample *sample, const char *line_end)
 {
-    char value[NUMBER_MAX_LENGTH + LINE_END_SIZE];
-    const size_t length = (size_t)(stpcpy(value + number_format(sample->value, value), line_end) - value);
+    char text[sizeof("\"} ") + NUMBER_MAX_LENGTH + LINE_END_SIZE];
+    char *value = sample->place->n + sample->labels->n > 0 ? stpcpy(text, "\"} ") : stpcpy(text, " ");
 
-    buffer_add(out, name);
-    add_labels(out, sample->place, true);
-    add_labels(out, sample->labels, sample->place->n == 0);
-    buffer_add(out, sample->place->n + sample->labels->n > 0 ? "\"} " : " ");
-    buffer_append(out, value, length);
+    buffer_append(out, text, (size_t)(stpcpy(value + number_format(sample->value, value), line_end) - text));
+}
+
+/* Neighbours are mostly of one place, so their lines start alike, and that part is spelt out only once. */
+static void add_samples(struct buffer *out, const char *name, const struct sample *samples, size_t n,
+                        const char *line_end)
+{
+    size_t start = 0, length = 0;
+
+    for (size_t i = 0; i < n; i++) {
+        const struct sample *sample = &samples[i];
+
+        if (i == 0 || sample->place != samples[i - 1].place) {
+            start = out->length;
+            buffer_add(out, name);
+            add_labels(out, sample->place, true);
+            length = out->length - start;
+        } else if (buffer_reserve(out, length)) { /* so that the source does not move */
+            buffer_append(out, out->data + start, length);
+        }
+        add_labels(out, sample->labels, sample->place->n == 0);
+        add_value(out, sample, line_end);
+    }
 }
 
 static void add_daemon_families(struct buffer *out, bool paused, const struct daemon_facts *facts,
@@ -99,8 +121,8 @@ static void add_daemon_families(struct buffer *out, bool paused, const struct da
         if (isnan(series[i].value))
             continue;
         add_heading(out, &family, format);
-        add_sample(out, family.name, &(struct sample){ &no_labels, series[i].labels, series[i].value },
-                   line_end);
+        add_samples(out, family.name, &(struct sample){ &no_labels, series[i].labels, series[i].value }, 1,
+                    line_end);
     }
 }
 
@@ -118,8 +140,7 @@ void exposition_render(const struct snapshot *snapshot, const struct daemon_fact
         const struct sample_family *family = &snapshot->families[i];
 
         add_heading(out, family->family, format);
-        for (size_t j = 0; j < family->n_samples; j++)
-            add_sample(out, family->family->name, &family->samples[j], line_end);
+        add_samples(out, family->family->name, family->samples, family->n_samples, line_end);
     }
     add_daemon_families(out, snapshot->paused, facts, format, line_end);
     if (format == EXPOSITION_OPENMETRICS)

@@ -37,6 +37,7 @@ static const struct {
     { ESCAPE_QUOTED, "\xed\xa0\x80", "\ufffded\ufffda0\ufffd80" }, /* a surrogate */
     { ESCAPE_QUOTED, "\xe2\x82", "\ufffde2\ufffd82" },             /* cut short */
     { ESCAPE_HTML, "<&>", "&lt;&amp;&gt;" },
+    { ESCAPE_HTML, " !\"#%&'(9:;<=>?@AZ[\\]^_`az{~", " !&quot;#%&amp;&#39;(9:;&lt;=&gt;?@AZ[\\]^_`az{~" },
     { ESCAPE_TERMINAL, "\x1b[2J\n", "\ufffd1b[2J\ufffd0a" },
 };
 
