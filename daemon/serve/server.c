@@ -41,7 +41,8 @@ static void server_run(struct server *server)
         due_us = server->accept_again_us;
 
     (void)sd_event_source_get_time(server->timer, &armed_us);
-    if (due_us != armed_us)
+    /* Each request puts its client's deadline off. To wake early once is cheaper than to follow that. */
+    if (due_us < armed_us || armed_us <= now_us)
         (void)sd_event_source_set_time(server->timer, due_us);
 }
 

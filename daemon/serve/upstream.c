@@ -1,6 +1,7 @@
 #include "upstream.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -50,6 +51,8 @@ static struct channel_answer exchange(struct upstream *upstream, const struct ch
 
     if (TEMP_FAILURE_RETRY(send(CHANNEL_FD, question, sizeof(*question), MSG_NOSIGNAL)) < 0)
         _exit(EXIT_SUCCESS);
+    /* A wait in recv() would be woken for nothing when the question is read. */
+    (void)poll(&(struct pollfd){ .fd = CHANNEL_FD, .events = POLLIN }, 1, -1);
     receive(upstream, &answer, sizeof(answer));
     return answer;
 }
