@@ -148,7 +148,7 @@ static double share_unseen(const struct place *place, size_t counter)
         return 0;
     FOREACH(row, place->rows, place->n_rows)
         coverage += (*row)->plan && (*row)->plan->of[counter].turn != TURN_ALWAYS
-                        ? window_coverage(&(*row)->window, counter)
+                        ? window_coverage(&(*row)->window, &(struct counter_set){ &counter, 1 })
                         : 1;
     return 1 - coverage / (double)place->n_rows;
 }

@@ -294,10 +294,9 @@ static void measure_coverage(struct group_status *status, const struct counting 
     FOREACH(set, counting->sets, counting->n_sets) {
         if (set->row->scope != scope || !has_coverage(set->row, group))
             continue;
-        FOREACH(counter, group->counters.items, group->counters.n) {
-            sum += window_coverage(&set->row->window, *counter);
+        sum += window_coverage(&set->row->window, &group->counters);
+        FOREACH(counter, group->counters.items, group->counters.n)
             n += set->row->n_boxes[*counter] > 0;
-        }
     }
     status->measured = n > 0;
     status->coverage = n > 0 ? sum / n : 0;

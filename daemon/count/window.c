@@ -120,9 +120,12 @@ struct estimate window_rate(const struct window *window, const struct window_spa
     return (struct estimate){ fmax(0, sum.count) / span->ns, fmax(0, sum.variance) / (span->ns * span->ns) };
 }
 
-double window_coverage(const struct window *window, size_t counter)
+double window_coverage(const struct window *window, const struct counter_set *counters)
 {
     const struct window_span span = window_span(window, &(struct counter_set){ 0 }, INFINITY);
+    double sum = 0;
 
-    return span.n > 0 ? fmin(1, sum_over(window, &span, counter).running_ns / span.ns) : 0;
+    for (size_t i = 0; i < counters->n && span.n > 0; i++)
+        sum += fmin(1, sum_over(window, &span, counters->items[i]).running_ns / span.ns);
+    return sum;
 }

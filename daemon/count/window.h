@@ -35,5 +35,5 @@ struct window_span window_span(const struct window *window, const struct counter
                                double max_ns);
 /* Per nanosecond. The span must not be empty. */
 struct estimate window_rate(const struct window *window, const struct window_span *span, size_t counter);
-/* The share of the window in which the counter was on. */
-double window_coverage(const struct window *window, size_t counter);
+/* The share of the window in which each counter was on, added up. */
+double window_coverage(const struct window *window, const struct counter_set *counters);
