@@ -112,20 +112,32 @@ uint64_t kernel_raise_fd_limit(void)
     return limit.rlim_max;
 }
 
-int kernel_read_text(const char *path, char *text, size_t size)
+static int read_open_text(int fd, char *text, size_t size)
 {
-    CLEANUP(closep) int fd = open(path, O_RDONLY | O_CLOEXEC);
-
-    if (fd < 0)
-        return -errno;
     /* One call is enough: sysfs gives a whole file, and procfs at least its first record. */
-    ssize_t length = read(fd, text, size - 1);
+    ssize_t length = pread(fd, text, size - 1, 0);
     if (length < 0)
         return -errno;
     while (length > 0 && isspace((unsigned char)text[length - 1]))
         length--;
     text[length] = '\0';
     return 0;
+}
+
+int kernel_read_text(const char *path, char *text, size_t size)
+{
+    CLEANUP(closep) int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+    return fd < 0 ? -errno : read_open_text(fd, text, size);
+}
+
+int kernel_read_online_cpus(char *text, size_t size)
+{
+    static int fd = -1;
+
+    if (fd < 0)
+        fd = open("/sys/devices/system/cpu/online", O_RDONLY | O_CLOEXEC);
+    return fd < 0 ? -errno : read_open_text(fd, text, size);
 }
 
 int kernel_list_directory(const char *path, int (*visit)(const char *name, void *context), void *context)

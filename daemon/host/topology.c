@@ -9,9 +9,11 @@
 
 #define CPU_DIRECTORY "/sys/devices/system/cpu"
 
+enum { CPULIST_TEXT_SIZE = 5 * CPULIST_MAX / 2 + 1 }; /* every other CPU, with its comma */
+
 static int read_cpulist(const char *path, struct cpulist *ret)
 {
-    char text[5 * CPULIST_MAX / 2 + 1]; /* every other CPU, with its comma */
+    char text[CPULIST_TEXT_SIZE];
     int r = kernel_read_text(path, text, sizeof(text));
 
     return r < 0 ? r : cpulist_parse(text, ret);
@@ -19,7 +21,10 @@ static int read_cpulist(const char *path, struct cpulist *ret)
 
 int topology_online(struct cpulist *ret)
 {
-    return read_cpulist(CPU_DIRECTORY "/online", ret);
+    char text[CPULIST_TEXT_SIZE];
+    int r = kernel_read_online_cpus(text, sizeof(text));
+
+    return r < 0 ? r : cpulist_parse(text, ret);
 }
 
 /* The file may be absent, or read "(null)". Both mean that there are none. */

@@ -58,6 +58,11 @@ int kernel_read_text(const char *path, char *text, size_t size)
     return 0;
 }
 
+int kernel_read_online_cpus(char *text, size_t size)
+{
+    return kernel_read_text("/sys/devices/system/cpu/online", text, size);
+}
+
 int kernel_list_directory(const char *path, int (*visit)(const char *name, void *context), void *context)
 {
     char prefix[PATH_MAX], name[NAME_MAX + 1] = "";

@@ -51,5 +51,7 @@ uint64_t kernel_raise_fd_limit(void);
 
 /* Reads the first `size` - 1 bytes of a sysfs or procfs file, without trailing white space. */
 int kernel_read_text(const char *path, char *text, size_t size);
+/* The same for the list of online CPUs. It is read every second, so its file stays open. */
+int kernel_read_online_cpus(char *text, size_t size);
 /* Calls `visit` for each entry but "." and "..", sorted. Stops at a negative result and returns it. */
 int kernel_list_directory(const char *path, int (*visit)(const char *name, void *context), void *context);
