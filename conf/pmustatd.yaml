@@ -60,6 +60,7 @@ presets: [ipc, flops, topdown, system]
 
 # Counters for each service, job or pod.
 #cgroups:
-#  include: ["system.slice/*.service"]
-#  presets: [ipc, flops]
+#  kinds: [systemd]                 # also: slurm, kubernetes
+#  include: ["user.slice/user-*.slice"]
+#  presets: [ipc, flops, topdown]   # also: topdown2, cache, branch
 #  limit: 1000

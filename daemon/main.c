@@ -18,6 +18,7 @@ static const struct {
     { "encode", command_encode, "print the codes of events" },
     { "import", command_import, "print the config for a LIKWID group or a plan file" },
     { "doctor", command_doctor, "say what this host can measure, and what stands in the way" },
+    { "report", command_report, "print the totals of a job or a cgroup" },
     { "pause", command_pause, "free the counters while a command runs" },
     { "reload", command_reload, "make the daemon read its config again, and report the result" },
     { "verify", command_verify, "run loops of known instruction and FLOP counts, and compare" },

@@ -11,6 +11,7 @@
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/un.h>
 
 #include "pmustatd/base/terminal.h"
 
@@ -146,4 +147,25 @@ void log_message(enum log_level level, const char *format, ...)
     terminal_escape(text, line);
     if (!report_dropped_lines() || !write_line(level, line))
         output.n_dropped++;
+}
+
+/* sd_journal_send() would wait for a journal that has stalled. */
+static bool send_to_journal(const char *message, const char *fields)
+{
+    static const struct sockaddr_un address = { AF_UNIX, "/run/systemd/journal/socket" };
+    CLEANUP(closep) int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    CLEANUP(freep) char *text = NULL;
+
+    const int length = asprintf(&text, "%sPRIORITY=6\nSYSLOG_IDENTIFIER=pmustatd\nMESSAGE=%.*s\n", fields,
+                                (int)strcspn(message, "\n"), message);
+    if (length < 0)
+        text = NULL;
+    return text && fd >= 0 &&
+           sendto(fd, text, (size_t)length, 0, (const struct sockaddr *)&address, sizeof(address)) == length;
+}
+
+void log_record(const char *message, const char *fields)
+{
+    if (threshold <= LOG_LEVEL_INFO && !(to_journal && send_to_journal(message, fields)))
+        log_info("%s", message);
 }

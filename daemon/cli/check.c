@@ -137,8 +137,10 @@ static void add_cgroups(struct buffer *out, const struct config_cgroups *cgroups
 {
     if (!cgroups->enabled)
         return;
-    buffer_printf(out, "\nEach of up to %u cgroups: %d more series, for these patterns\n", cgroups->limit,
-                  1 + 2 * cgroups->ipc + cgroups->flops);
+    buffer_printf(out, "\nEach of up to %u cgroups: CPU time", cgroups->limit);
+    FOREACH(metric, cgroups->metrics, cgroups->n_metrics)
+        buffer_printf(out, ", %s", *metric);
+    buffer_add(out, ", for these patterns\n");
     FOREACH(pattern, cgroups->patterns, cgroups->n_patterns) {
         buffer_add(out, "  ");
         add_text(out, pattern->text);

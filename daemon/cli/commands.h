@@ -11,5 +11,6 @@ int command_import(int argc, char **argv);
 int command_why(int argc, char **argv);
 int command_doctor(int argc, char **argv);
 int command_verify(int argc, char **argv);
+int command_report(int argc, char **argv);
 int command_pause(int argc, char **argv);
 int command_reload(int argc, char **argv);

@@ -4,14 +4,17 @@
 #include <string.h>
 
 #include "commands.h"
+#include "doctor_daemon.h"
 #include "doctor_hardware.h"
 #include "doctor_neighbours.h"
 #include "doctor_permission.h"
+#include "fetched.h"
 #include "options.h"
 #include "pmustatd/base/log.h"
 #include "pmustatd/base/units.h"
 #include "pmustatd/count/monitor.h"
 #include "pmustatd/host/topology.h"
+#include "pmustatd/service/control_client.h"
 #include "pmustatd/service/privileges.h"
 
 #define PATIENCE_NS (10 * NS_PER_SEC)
@@ -112,11 +115,13 @@ static int check_metrics(struct doctor *doctor, struct config *config, struct er
         if (strcmp(snapshot->metrics[i].name, "cgroups") == 0 && snapshot->metrics[i].reason != REASON_OK)
             break;
     }
+    doctor_check_patterns(doctor, snapshot);
     return 0;
 }
 
-static int examine_host(struct doctor *doctor, const char *config_file, struct error *err)
+static int examine_host(struct doctor *doctor, const char *config_file, const char *socket, struct error *err)
 {
+    CLEANUP(fetched_release) struct fetched daemon = { 0 };
     CLEANUP(config_freep) struct config *config = NULL;
     CLEANUP(machine_freep) struct machine *machine = NULL;
     CLEANUP(resolver_freep) struct resolver *resolver = NULL;
@@ -135,23 +140,36 @@ static int examine_host(struct doctor *doctor, const char *config_file, struct e
     (void)kernel_raise_fd_limit();
 
     doctor_report(doctor, VERDICT_OK, "config", "%s", config->path ? config->path : "the defaults");
+    struct error unreached;
+    const int reached = fetched_read(&daemon, socket, &unreached);
+    if (reached < 0 && (reached != -ESRCH || socket))
+        doctor_report(doctor, socket ? VERDICT_PROBLEM : VERDICT_NOTE, "daemon", "%s", unreached.message);
+    /* Our own privileges are then of no account. */
+    const bool is_for_daemon = reached == 0 && !config_file;
+    doctor->is_lenient = is_for_daemon;
     doctor_check_permission(doctor);
+    doctor->is_lenient = false;
     doctor_check_hardware(doctor);
     doctor_check_neighbours(doctor, config);
     check_isolated_cpus(doctor);
-    return doctor->fatal_to_try ? 0 : check_metrics(doctor, TAKE_PTR(config), err);
+    if (reached == 0)
+        doctor_check_daemon(doctor, &daemon.snapshot);
+    return doctor->fatal_to_try || is_for_daemon ? 0 : check_metrics(doctor, TAKE_PTR(config), err);
 }
 
 int command_doctor(int argc, char **argv)
 {
-    struct option_values config_file = { 0 };
+    struct option_values config_file = { 0 }, socket = { 0 };
     const struct option_spec specs[] = {
         { "config.file", "FILE", "the config (default: " CONFIG_DEFAULT_PATH " if it exists)", &config_file },
+        { "control.socket", "PATH", "the daemon's socket (default: " CONTROL_DEFAULT_PATH ")", &socket },
     };
     const struct command_spec command = {
         .usage = "doctor [OPTION]...",
-        .about = "Says what this host can measure, what stands in the way, and the fix.\n"
-                 "It judges its own privileges and limits, so run it as the daemon is run.",
+        .about =
+            "Says what this host can measure, what stands in the way, and the fix.\n"
+            "If a daemon runs, it says what that measures. Otherwise, and for a --config.file, it tries for\n"
+            "itself with its own privileges and limits, so run it as the daemon is run.",
         .options = specs,
         .n_options = ARRAY_LEN(specs),
     };
@@ -163,7 +181,7 @@ int command_doctor(int argc, char **argv)
         return status;
 
     log_setup(LOG_LEVEL_NONE); /* the monitor's log would repeat the findings */
-    int r = examine_host(&doctor, config_file.last, &err);
+    int r = examine_host(&doctor, config_file.last, socket.last, &err);
     log_setup(LOG_LEVEL_INFO);
     if (r < 0) {
         (void)fflush(stdout);

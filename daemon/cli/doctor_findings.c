@@ -23,6 +23,8 @@ void doctor_report(struct doctor *doctor, enum verdict verdict, const char *topi
     };
     va_list arguments;
 
+    if (doctor->is_lenient && verdict == VERDICT_PROBLEM)
+        verdict = VERDICT_NOTE;
     doctor->n_problems += verdict == VERDICT_PROBLEM;
     (void)printf("%-*s  %-*s  ", VERDICT_WIDTH, words[verdict], TOPIC_WIDTH, topic);
     va_start(arguments, format);

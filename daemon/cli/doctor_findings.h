@@ -14,6 +14,7 @@ struct doctor {
     bool may_count;      /* set by doctor_check_permission() */
     bool fatal_to_try;   /* likewise: a seccomp filter would kill us for opening an event */
     bool yields;         /* set by doctor_check_neighbours() */
+    bool is_lenient;     /* a problem is only a note */
     size_t n_problems;
 };
 

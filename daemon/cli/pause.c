@@ -10,6 +10,7 @@
 
 #include "commands.h"
 #include "options.h"
+#include "pmustatd/base/cpulist.h"
 #include "pmustatd/base/log.h"
 #include "pmustatd/service/control_client.h"
 
@@ -55,7 +56,7 @@ static void forward_signals(int signal_fd, pid_t child)
 }
 
 /* `*connection` is negative while there is no daemon. One that starts, or starts again, is paused too. */
-static int hold_until_exit(pid_t child, int signal_fd, const char *path, int *connection)
+static int hold_until_exit(pid_t child, int signal_fd, const char *path, const char *request, int *connection)
 {
     struct error err;
     int status = 0;
@@ -69,7 +70,7 @@ static int hold_until_exit(pid_t child, int signal_fd, const char *path, int *co
         if (fds[1].revents) {
             (void)close(*connection);
             *connection = -1;
-        } else if (*connection < 0 && (*connection = control_request(path, CONTROL_PAUSE, &err)) >= 0) {
+        } else if (*connection < 0 && (*connection = control_request(path, request, &err)) >= 0) {
             (void)control_pause_until_exit(*connection, child);
             log_warn("the daemon started during the pause, and held counters for a moment");
         }
@@ -77,12 +78,12 @@ static int hold_until_exit(pid_t child, int signal_fd, const char *path, int *co
     return WIFSIGNALED(status) ? EXIT_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
-static int run_paused(char **command, const char *path, bool daemon_optional)
+static int run_paused(char **command, const char *path, const char *request, bool daemon_optional)
 {
     struct error err;
     sigset_t old_mask;
 
-    CLEANUP(closep) int connection = control_request(path, CONTROL_PAUSE, &err);
+    CLEANUP(closep) int connection = control_request(path, request, &err);
     if (connection < 0 && !(connection == -ESRCH && daemon_optional)) {
         log_error("%s%s", err.message,
                   connection == -ESRCH ? "; with --if-running the command runs anyway" : "");
@@ -100,14 +101,32 @@ static int run_paused(char **command, const char *path, bool daemon_optional)
         (void)control_pause_until_exit(connection, getpid());
         become(command, &old_mask);
     }
-    return hold_until_exit(child, signal_fd, path, &connection);
+    return hold_until_exit(child, signal_fd, path, request, &connection);
+}
+
+static bool write_request(const struct option_values *lists, struct buffer *out)
+{
+    struct cpulist all = { 0 }, cpus;
+
+    for (size_t i = 0; i < lists->n; i++) {
+        if (cpulist_parse(lists->all[i], &cpus) < 0 || cpulist_size(&cpus) == 0) {
+            log_error("--cpu-list '%.100s' is not a list of CPUs; write it like 0-3,8", lists->all[i]);
+            return false;
+        }
+        CPULIST_FOREACH(cpu, &cpus)
+            cpulist_add(&all, cpu);
+    }
+    buffer_add(out, lists->n > 0 ? CONTROL_PAUSE_CPUS : CONTROL_PAUSE);
+    cpulist_format(&all, out);
+    return true;
 }
 
 int command_pause(int argc, char **argv)
 {
-    struct option_values socket = { 0 }, if_running = { 0 };
+    struct option_values socket = { 0 }, if_running = { 0 }, cpu_list = { 0 };
     const struct option_spec specs[] = {
         { "control.socket", "PATH", "the daemon's socket (default: " CONTROL_DEFAULT_PATH ")", &socket },
+        { "cpu-list", "LIST", "release only these CPUs' counters, such as 0-3,8; repeatable", &cpu_list },
         { "if-running", NULL, "run COMMAND even if no daemon listens", &if_running },
     };
     const struct command_spec command = {
@@ -120,12 +139,15 @@ int command_pause(int argc, char **argv)
         .max_operands = -1,
         .operands_end_options = true,
     };
+    CLEANUP(buffer_release) struct buffer request = { 0 };
     int status = 0;
 
     int first = options_parse(&command, argc, argv, &status);
     if (first < 0)
         return status;
     log_setup(LOG_LEVEL_INFO);
-    return run_paused(argv + first, socket.last ? socket.last : CONTROL_DEFAULT_PATH,
+    if (!write_request(&cpu_list, &request))
+        return EXIT_USAGE;
+    return run_paused(argv + first, socket.last ? socket.last : CONTROL_DEFAULT_PATH, buffer_text(&request),
                       if_running.last != NULL);
 }

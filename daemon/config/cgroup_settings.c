@@ -1,6 +1,7 @@
 /* The key `cgroups`. */
 #include <string.h>
 
+#include "pmustatd/base/suggest.h"
 #include "reader.h"
 
 #define CGROUP_ROOT "/sys/fs/cgroup/"
@@ -92,29 +93,51 @@ static int read_kinds(struct reader *reader, const struct tree_node *node)
     return r;
 }
 
-static int read_cgroup_presets(struct reader *reader, const struct tree_node *node,
-                               struct config_cgroups *cgroups)
+/* Those of core events. */
+static const char *const preset_names[] = { "ipc", "flops", "topdown", "topdown2", "cache", "branch", NULL };
+
+static int add_metric(struct reader *reader, const char *name)
 {
-    static const char *const names[] = { "ipc", "flops", NULL };
+    struct config_cgroups *cgroups = &reader->config->cgroups;
+
+    if (config_cgroups_have(cgroups, name))
+        return 0;
+    if (!ARENA_APPEND(reader->arena, cgroups->metrics, cgroups->n_metrics))
+        return error_oom(reader->err);
+    cgroups->metrics[cgroups->n_metrics - 1] = name;
+    return 0;
+}
+
+bool config_cgroups_have(const struct config_cgroups *cgroups, const char *name)
+{
+    FOREACH(metric, cgroups->metrics, cgroups->n_metrics) {
+        if (strcmp(*metric, name) == 0)
+            return true;
+    }
+    return false;
+}
+
+static int read_cgroup_presets(struct reader *reader, const struct tree_node *node)
+{
     struct tree_node list;
 
     if (node->kind == TREE_NULL)
         return error_at(reader->err, -EINVAL, node->where,
                         "'presets' is empty; write [] for CPU seconds alone, or remove it for the defaults");
-    cgroups->ipc = cgroups->flops = false;
     int r = read_list(reader, &node, "the cgroups' 'presets'", MAX_LIST_ENTRIES, &list);
     for (size_t i = 0; r == 0 && i < list.n; i++) {
         unsigned index = 0;
 
-        r = tree_to_choice(list.items[i], "the cgroups' 'presets'", names, &index, reader->err);
-        *(index == 0 ? &cgroups->ipc : &cgroups->flops) = true;
+        if ((r = tree_to_choice(list.items[i], "the cgroups' 'presets'", preset_names, &index,
+                                reader->err)) == 0)
+            r = add_metric(reader, preset_names[index]);
     }
     return r;
 }
 
 int read_cgroups(struct reader *reader, const struct tree_node *node)
 {
-    static const char *const keys[] = { "kinds", "include", "presets", "limit", NULL };
+    static const char *const keys[] = { "kinds", "include", "presets", "metrics", "limit", NULL };
     const struct tree_node *kinds = find_value(node, "kinds"), *include = find_value(node, "include"),
                            *presets = find_value(node, "presets"), *limit = find_value(node, "limit");
     struct config_cgroups *cgroups = &reader->config->cgroups;
@@ -125,11 +148,80 @@ int read_cgroups(struct reader *reader, const struct tree_node *node)
     if (node->kind == TREE_NULL)
         return error_at(reader->err, -EINVAL, node->where,
                         "'cgroups' is empty; write {} for the defaults, or remove it to count no cgroups");
-    *cgroups = (struct config_cgroups){ .enabled = true, .ipc = true, .flops = true, .limit = 1000 };
+    *cgroups = (struct config_cgroups){ .enabled = true, .limit = 1000 };
     if ((kinds && (r = read_kinds(reader, kinds)) < 0) ||
         (include && (r = read_include(reader, include)) < 0) ||
         (cgroups->n_patterns == 0 && (r = add_included(reader, "system.slice/*.service")) < 0) ||
-        (presets && (r = read_cgroup_presets(reader, presets, cgroups)) < 0))
+        (presets && (r = read_cgroup_presets(reader, presets)) < 0))
         return r;
-    return limit ? tree_to_unsigned(limit, "'limit'", 1, MAX_CGROUPS, &cgroups->limit, reader->err) : 0;
+    /* A job's summary and the dashboards of jobs and pods have top-down. */
+    for (size_t i = 0; !presets && i < (kinds ? 3 : 2) && r == 0; i++)
+        r = add_metric(reader, preset_names[i]);
+    return limit && r == 0 ? tree_to_unsigned(limit, "'limit'", 1, MAX_CGROUPS, &cgroups->limit, reader->err)
+                           : r;
+}
+
+/* pmu_cgroup_NAME is served in any case. */
+static bool is_taken(const char *name)
+{
+    static const char *const names[] = { "info",
+                                         "cpu_seconds_total",
+                                         "lifetime_seconds_total",
+                                         "allocated_cpus",
+                                         "allocated_cpu_seconds_total",
+                                         "throttled_seconds_total",
+                                         "uncounted_cpu_seconds_total",
+                                         "lost_cpu_seconds_total",
+                                         "flops_by_precision_total",
+                                         "vector_flops_total",
+                                         "overflowed",
+                                         "matches" };
+
+    for (size_t i = 0; i < ARRAY_LEN(names); i++) {
+        if (names_collide(name, names[i]))
+            return true;
+    }
+    return false;
+}
+
+static int add_users_metric(struct reader *reader, struct config_text wanted)
+{
+    const struct config_rules *rules = &reader->config->rules;
+    struct suggestions suggestions = { .word = wanted.text };
+
+    FOREACH(metric, rules->metrics, rules->n_metrics) {
+        const char *name = metric->name.text;
+
+        suggestions_offer(&suggestions, name);
+        if (strcmp(name, wanted.text) != 0 && strcmp(metric->family->name, wanted.text) != 0)
+            continue;
+        if (is_taken(name))
+            return error_at(reader->err, -EINVAL, wanted.where,
+                            "pmu_cgroup_%s is one of our own families; give the metric another name", name);
+        return add_metric(reader, name);
+    }
+    if (suggestions.n > 0)
+        return error_at(reader->err, -EINVAL, wanted.where,
+                        "'%s' is none of your 'metrics'; did you mean '%s'?", wanted.text,
+                        suggestions.nearest[0]);
+    return error_at(
+        reader->err, -EINVAL, wanted.where,
+        "'%s' is none of your 'metrics'; define it there, or name a preset in the cgroups' 'presets'",
+        wanted.text);
+}
+
+int read_cgroup_metrics(struct reader *reader, const struct tree_node *root)
+{
+    const struct tree_node *cgroups = find_value(root, "cgroups");
+    const struct tree_node *node = cgroups ? find_value(cgroups, "metrics") : NULL;
+    struct tree_node list = { .n = 0 };
+
+    int r = node ? read_list(reader, &node, "the cgroups' 'metrics'", CONFIG_MAX_CGROUP_METRICS, &list) : 0;
+    for (size_t i = 0; i < list.n && r == 0; i++) {
+        struct config_text name;
+
+        if ((r = read_text(reader, list.items[i], "a metric's name", MAX_NAME_BYTES, &name)) == 0)
+            r = add_users_metric(reader, name);
+    }
+    return r;
 }

@@ -41,7 +41,7 @@ int config_parse(const char *text, size_t length, const char *path, struct confi
     if (r < 0 || (r = check_top_level_keys(&scratch, root, err)) < 0 ||
         (r = read_settings(&reader, root)) < 0 ||
         (r = read_presets(&reader, find_value(root, "presets"))) < 0 ||
-        (r = read_rules(&reader, root, &config->rules)) < 0)
+        (r = read_rules(&reader, root, &config->rules)) < 0 || (r = read_cgroup_metrics(&reader, root)) < 0)
         return r;
     config->is_empty = root->kind == TREE_NULL;
     *ret = TAKE_PTR(config);

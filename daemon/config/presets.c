@@ -84,6 +84,8 @@ int read_presets(struct reader *reader, const struct tree_node *node)
     int r = node ? read_choice(reader, node, presets) : 0;
     for (size_t i = 0; r == 0 && i < ARRAY_LEN(known); i++)
         r = presets[i].is_tree ? 0 : read_variants(reader, &presets[i]);
+    for (size_t i = 0; i < ARRAY_LEN(known); i++)
+        presets[i].requested |= config_cgroups_have(&reader->config->cgroups, presets[i].name);
     reader->config->presets = presets;
     reader->config->n_presets = ARRAY_LEN(known);
     return r;

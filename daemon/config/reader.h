@@ -76,4 +76,7 @@ int read_presets(struct reader *reader, const struct tree_node *node);
 /* cgroup_settings.c, settings.c */
 
 int read_cgroups(struct reader *reader, const struct tree_node *node);
+/* Call it once the user's metrics are read. */
+int read_cgroup_metrics(struct reader *reader, const struct tree_node *root);
+bool config_cgroups_have(const struct config_cgroups *cgroups, const char *name);
 int read_settings(struct reader *reader, const struct tree_node *root);

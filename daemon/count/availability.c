@@ -217,12 +217,12 @@ static void update_cgroups(struct availability *availability, const struct count
         struct metric_state *state = &availability->states[binding->cgroups->metrics[i].index];
 
         state->reason = cgroups_reason(cgroups, i);
-        (void)snprintf(state->detail, sizeof(state->detail), "%.300s", cgroups_detail(cgroups));
+        (void)snprintf(state->detail, sizeof(state->detail), "%.300s", cgroups_detail(cgroups, i));
         for (size_t type = 0; type < binding->n_core_types; type++) {
             const struct metric *from = binding->cgroups[type].metrics[i].from;
             const struct columns *cpus = &counting->columns[type];
 
-            gap_extend(&state->gap, from ? cpus->gaps[from - cpus->scope->metrics] : cpus->closed);
+            gap_extend(&state->gap, from ? cpus->gaps[from - cpus->scope->metrics] : cpus->unwatched);
         }
     }
 }
@@ -260,7 +260,7 @@ void availability_update(struct availability *availability, struct counting *cou
         update_cgroups(availability, counting, cgroups);
     FOREACH(columns, counting->columns, binding->n_scopes) {
         memset(columns->gaps, 0, columns->scope->n_metrics * sizeof(*columns->gaps));
-        columns->closed = (struct gap){ 0 };
+        columns->unwatched = (struct gap){ 0 };
     }
     availability->is_starting = false;
     FOREACH(state, availability->states, availability->n_states) {

@@ -10,6 +10,8 @@
 #define MIN_LOOK_INTERVAL_NS (300 * NS_PER_MSEC)
 #define MAX_LOOK_INTERVAL_NS (15 * NS_PER_SEC)
 #define SETUP_NS (5 * NS_PER_SEC)
+#define STILL_RUNNING_NS (100 * NS_PER_MSEC)
+#define MAX_HOLD_NS (3 * NS_PER_SEC)
 
 struct cgroup_entry *cgroup_entry_new(const char *path, uint64_t now_ns)
 {
@@ -28,6 +30,7 @@ void cgroup_entry_forget_counts(struct cgroup_entry *entry)
 {
     while (entry->n_core_types > 0)
         cgroup_counts_free(entry->by_core_type[--entry->n_core_types]);
+    entry->lent = 0;
     free(TAKE_PTR(entry->by_core_type));
 }
 
@@ -73,6 +76,26 @@ void cgroup_entry_note_run(struct cgroup_entry *entry, uint64_t first_ns, uint64
     entry->born_ns = MIN(entry->born_ns, first_ns);
     entry->known_ns = MAX(entry->known_ns, last_ns);
     entry->has_run = true;
+}
+
+bool cgroup_entry_is_waiting(const struct cgroup_entry *entry, size_t metric, bool or_guessed)
+{
+    FOREACH(counts, entry->by_core_type, entry->n_core_types) {
+        if (*counts &&
+            cgroup_counts_are_waiting(*counts, &(*counts)->row->scope->metrics[metric].counters, or_guessed))
+            return true;
+    }
+    return false;
+}
+
+void cgroup_entry_hold_guesses(struct cgroup_entry *entry, uint64_t now_ns)
+{
+    const uint64_t since_ns = entry->held_since_ns ? entry->held_since_ns : now_ns;
+    const bool holds =
+        !entry->gone_ns && now_ns < entry->ran_ns + STILL_RUNNING_NS && now_ns < since_ns + MAX_HOLD_NS;
+
+    entry->held_since_ns = holds ? since_ns : 0;
+    entry->has_guesses_served |= !holds && entry->cpu_ns > 0;
 }
 
 /* An allocation that turns up during the set-up is taken to have been there from the start. */

@@ -31,9 +31,13 @@ struct cgroup_entry {
     struct totals_row *kept_totals; /* from before a config took its place, for its return */
     struct cgroup_counts **by_core_type;
     size_t n_core_types;
-    uint64_t shown; /* a bit for each column */
-    uint64_t yielded,
-        yielded_ns; /* the columns that it has missed on a CPU that yields; when it last ran on one */
+
+    uint64_t ran_ns;        /* when it last did */
+    uint64_t held_since_ns; /* see cgroup_entry_hold_guesses(); or 0 */
+    bool has_guesses_served;
+    uint64_t cpu_ns, uncounted_ns;
+    uint64_t ever_uncounted;   /* the metrics that have missed some of its time, as bits */
+    uint64_t lent, lent_at_ns; /* those that it has lately missed on a CPU that was lent, and when */
     char path[];
 };
 
@@ -53,6 +57,12 @@ void cgroup_entry_note_found(struct cgroup_entry *entry, uint64_t id, uint64_t n
 /* It has run between these times. */
 void cgroup_entry_note_run(struct cgroup_entry *entry, uint64_t first_ns, uint64_t last_ns);
 uint64_t cgroup_entry_lifetime_ns(const struct cgroup_entry *entry);
+
+/* A guess that has been served cannot be taken back. So it is held back for a moment while the cgroup is
+ * still running, and may soon be seen for itself. Call it after each collection. */
+void cgroup_entry_hold_guesses(struct cgroup_entry *entry, uint64_t now_ns);
+/* Whether one of the metric's counters has no estimate; or, `or_guessed`, only a guess. */
+bool cgroup_entry_is_waiting(const struct cgroup_entry *entry, size_t metric, bool or_guessed);
 
 /* Reads its limits and looks for its user, as far as that is due. Returns true for a pod that is due to be
  * offered the names of the pods' logs. */

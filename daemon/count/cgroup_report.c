@@ -1,5 +1,9 @@
 #include "cgroup_report.h"
 
+#include <math.h>
+#include <string.h>
+
+#include "cgroup_gauges.h"
 #include "pmustatd/base/units.h"
 
 static const struct metric_family overflowed_family = {
@@ -28,6 +32,15 @@ static const struct metric_family throttled_family = {
     "pmu_cgroup_throttled_seconds_total",
     "Time for which its CPU limit held the cgroup back, summed over CPUs.", .type = METRIC_COUNTER
 };
+static const struct metric_family uncounted_family = {
+    "pmu_cgroup_uncounted_cpu_seconds_total",
+    "Time for which the cgroup ran on a CPU that did not count all its events. Its counts leave that out.",
+    .type = METRIC_COUNTER
+};
+static const struct metric_family flops_family = {
+    "pmu_cgroup_flops_total", "The cgroup's floating-point operations, in all precisions.",
+    .type = METRIC_COUNTER
+};
 
 void cgroup_report_table(const struct cgroup_table *table, struct samples *samples)
 {
@@ -47,7 +60,7 @@ void cgroup_report_table(const struct cgroup_table *table, struct samples *sampl
     samples_add(samples, &overflowed_family, &no_labels, &no_labels, (double)table->n_overflowed);
 }
 
-void cgroup_report_facts(const struct cgroup_entry *entry, struct samples *samples)
+static void add_facts(const struct cgroup_entry *entry, struct samples *samples)
 {
     const struct labels *place = &entry->labels;
 
@@ -63,4 +76,50 @@ void cgroup_report_facts(const struct cgroup_entry *entry, struct samples *sampl
     if (entry->limits.has_throttled_time)
         samples_add(samples, &throttled_family, place, &no_labels,
                     (double)entry->limits.throttled_usec / 1e6);
+}
+
+static void add_totals(const struct cgroup_entry *entry, const struct columns *columns,
+                       const struct metric *metric, struct samples *samples)
+{
+    const bool is_flops =
+        metric->origin == FROM_PRESET && strcmp(metric->name, CGROUP_METRIC_PREFIX "flops") == 0;
+    double sum = 0;
+
+    FOREACH(series, metric->series, metric->n_series) {
+        if (series->family->type != METRIC_COUNTER)
+            continue;
+        double value = entry->totals->cells[columns->of_series[series->index]].value;
+        if (metric->origin == FROM_PRESET && metric->from)
+            value = floor(value);
+        /* The vector operations come last, and are a part of those before. */
+        if (is_flops && (size_t)(series - metric->series) == metric->from->n_series)
+            value = fmin(value, sum);
+        else
+            sum += value;
+        samples_add(samples, series->family, &entry->labels, &series->labels, value);
+    }
+    if (is_flops)
+        samples_add(samples, &flops_family, &entry->labels, &no_labels, sum);
+}
+
+void cgroup_report_entry(const struct cgroup_table *table, const struct cgroup_entry *entry,
+                         const struct scope *scope, uint64_t metrics, struct samples *samples)
+{
+    const size_t core_type = (size_t)(scope - table->columns->scope);
+
+    add_facts(entry, samples);
+    if (scope->n_counters > 0)
+        samples_add(samples, &uncounted_family, &entry->labels, &no_labels,
+                    ns_to_seconds(entry->uncounted_ns));
+    metrics &= ~entry->lent;
+    /* The totals of one that has ended are read as those of its whole life. */
+    if (entry->gone_ns && entry->uncounted_ns > entry->cpu_ns / 20)
+        metrics &= ~entry->ever_uncounted;
+    for (size_t i = 0; i < scope->n_metrics; i++) {
+        if (!(metrics >> i & 1) || cgroup_entry_is_waiting(entry, i, !entry->has_guesses_served))
+            continue;
+        add_totals(entry, &table->columns[core_type], &scope->metrics[i], samples);
+        if (i > 0)
+            cgroup_gauges_add(table, entry, core_type, i, samples);
+    }
 }

@@ -5,5 +5,6 @@
 
 /* How many cgroups each pattern and kind matches, and how many are past the limit. */
 void cgroup_report_table(const struct cgroup_table *table, struct samples *samples);
-/* Its names, its lifetime and its limits. */
-void cgroup_report_facts(const struct cgroup_entry *entry, struct samples *samples);
+/* `metrics` has a bit for each that is served. `scope` is that of a core type on which those are. */
+void cgroup_report_entry(const struct cgroup_table *table, const struct cgroup_entry *entry,
+                         const struct scope *scope, uint64_t metrics, struct samples *samples);

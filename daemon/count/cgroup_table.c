@@ -1,5 +1,6 @@
 #include "cgroup_table.h"
 
+#include <assert.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -264,6 +265,11 @@ void cgroup_table_conform(struct cgroup_table *table, const struct config_cgroup
     table->totals = columns->table;
     table->columns = columns;
     table->n_core_types = n_core_types;
+    assert(columns->scope->n_metrics <= ARRAY_LEN(table->metric_labels));
+    for (size_t i = 1; i < columns->scope->n_metrics; i++)
+        table->metric_labels[i] =
+            (struct labels){ { { "metric", columns->scope->metrics[i].name + strlen(CGROUP_METRIC_PREFIX) } },
+                             1 };
     for (size_t i = 0; i < table->n_entries; i++) {
         struct cgroup_entry *entry = table->entries[i];
 

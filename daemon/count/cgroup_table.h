@@ -2,8 +2,6 @@
 #pragma once
 #include "cgroup_entry.h"
 
-enum { CGROUP_MAX_COLUMNS = 64 };
-
 /* A zeroed struct is empty. */
 struct cgroup_table {
     const struct config_cgroups *config;
@@ -16,6 +14,9 @@ struct cgroup_table {
     size_t n_matches[CONFIG_MAX_CGROUP_PATTERNS]; /* by pattern, at the last scan */
     struct name_sources name_sources;
     uint64_t scanned_ns;
+    struct cgroup_window window;
+    struct labels
+        metric_labels[CONFIG_MAX_CGROUP_METRICS + 8]; /* of the errors; by metric, presets included */
 };
 
 void cgroup_table_release(struct cgroup_table *table);

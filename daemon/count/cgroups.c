@@ -1,38 +1,41 @@
 #include "cgroups.h"
 
-#include <assert.h>
-#include <math.h>
-#include <string.h>
+#include <sys/param.h>
 
 #include "cgroup_report.h"
-#include "pmustatd/base/log.h"
+#include "cgroup_shares.h"
+#include "cgroup_watch.h"
 #include "pmustatd/base/units.h"
-#include "pmustatd/host/kernel_cgroup.h"
+#include "pmustatd/count/summary.h"
 
 /* Cgroups that may run within a second. Descendants and unmatched ones take room too. */
 enum { MIN_CAPACITY = 2048 };
-/* The cgroups' estimates can exceed the host's. The excess must not turn up after a job has ended. */
-#define UNPAID_LIFE_NS 3e9
-/* A cgroup that has run on a CPU that yields may well again, and a series with such holes would read too low.
- */
-#define YIELDED_LIFE_NS (60 * NS_PER_SEC)
+/* A cgroup that has run on a CPU that is lent may well again, and a series with such holes would read too
+ * low. */
+#define LENT_LIFE_NS (60 * NS_PER_SEC)
+/* After a job has ended, for its last counts to be paid. */
+#define SUMMARY_DELAY_NS (1500 * NS_PER_MSEC)
+/* Those that have run for less are each other's peers. */
+#define SHORT_JOB_NS (500 * NS_PER_MSEC)
 
 static const struct metric_family lost_family = {
     "pmu_cgroup_lost_cpu_seconds_total",
-    "CPU time that no cgroup was charged for, because too many ran at once.", .type = METRIC_COUNTER
+    "CPU time that no cgroup was charged for, because too many ran at once or its path is too long.",
+    .type = METRIC_COUNTER
 };
 
 struct cgroups {
     struct counting *counting; /* NULL, or one whose config may lack the key */
     int root_fd;
-    struct cgroup_bpf *bpf;
-    enum reason reason; /* why there is none */
+    struct cgroup_watches watches;
+    enum reason reason; /* why there is no BPF */
     struct error detail;
     bool collection_failed, keeps_watching;
 
     struct cgroup_table table;
-    double credit[CGROUP_MAX_COLUMNS]; /* what the CPUs have counted, and no cgroup has been given */
-    uint64_t lost_ns, collected_ns, paid_ns;
+    struct cgroup_peers *peers; /* by core type */
+    struct totals_row *paid;
+    uint64_t lost_ns, paid_ns;
 };
 
 struct cgroups *cgroups_new(void)
@@ -46,7 +49,8 @@ struct cgroups *cgroups_new(void)
 
 static void detach(struct cgroups *cgroups)
 {
-    kernel_cgroup_bpf_close(TAKE_PTR(cgroups->bpf));
+    kernel_cgroup_bpf_close(TAKE_PTR(cgroups->watches.bpf));
+    cgroups->watches.cpus = (struct cpulist){ 0 };
     if (cgroups->root_fd >= 0)
         kernel_cgroup_close_root(cgroups->root_fd);
     cgroups->root_fd = -1;
@@ -58,6 +62,7 @@ void cgroups_free(struct cgroups *cgroups)
         return;
     detach(cgroups);
     cgroup_table_release(&cgroups->table);
+    free(cgroups->peers);
     free(cgroups);
 }
 
@@ -72,10 +77,14 @@ static void attach(struct cgroups *cgroups)
 
     detach(cgroups);
     cgroups->detail.message[0] = '\0';
+    cgroups->table.window.start_ns = cgroups->table.window.middle_ns = cgroups->table.window.end_ns =
+        kernel_now_ns();
     int r = cgroups->root_fd = kernel_cgroup_open_root();
+    /* A cgroup has one more tally if it also runs on a CPU that is not counting. */
     if (r >= 0)
         r = kernel_cgroup_bpf_open(cgroups->root_fd, capacity_for(counting->config),
-                                   2 * counting->binding->n_core_types, &cgroups->bpf, &cgroups->detail);
+                                   counting->binding->n_core_types + 1, &cgroups->watches.bpf,
+                                   &cgroups->detail);
     cgroups->reason = r < 0 ? reason_from_bpf_error(r) : REASON_OK;
 }
 
@@ -112,291 +121,274 @@ void cgroups_before_change(struct cgroups *cgroups, const struct counting *count
         cgroups_unwatch(cgroups, set);
     cgroups_collect(cgroups);
     cgroup_table_forget_counts(&cgroups->table);
+    free(TAKE_PTR(cgroups->peers));
     if (!fit_the_same_maps(old, counting))
         detach(cgroups);
 }
 
+static uint32_t core_type_of(const struct cgroups *cgroups, const struct group_set *set)
+{
+    return (uint32_t)(set->source->scope - cgroups->counting->binding->scopes);
+}
+
 void cgroups_after_change(struct cgroups *cgroups, struct counting *counting)
 {
-    /* Those that are still watched have not been taken over. */
-    for (size_t i = 0; cgroups->counting && i < cgroups->counting->n_sets; i++)
-        cgroups_unwatch(cgroups, &cgroups->counting->sets[i]);
+    struct cpulist cpus = { 0 };
+
+    /* Those that are still read have not been taken over. */
+    FOREACH(set, cgroups->counting ? cgroups->counting->sets : NULL, cgroups->counting->n_sets)
+        cgroups_unwatch(cgroups, set);
     cgroups->counting = counting;
     if (!counting->binding->cgroups)
         return;
     cgroup_table_conform(&cgroups->table, &counting->config->cgroups, columns_of(counting, 0),
                          counting->binding->n_core_types);
-    if (!cgroups->bpf)
+    if (!cgroups->watches.bpf)
         attach(cgroups);
-}
-
-static void add_to_watch(struct cgroup_watch *watch, struct group *group, const struct scope *scope)
-{
-    const size_t first = watch->n_events;
-
-    if (!group_is_core(group) || group->withheld == REASON_YIELDED || watch->n_groups == CGROUP_MAX_GROUPS)
-        return;
-    FOREACH(member, group->members, group->n_members) {
-        for (uint32_t i = 0; i < scope->n_counters && watch->n_events < CGROUP_MAX_FDS; i++) {
-            if (scope->counters[i].from_counter == member->counter)
-                watch->events[watch->n_events++] = (struct cgroup_watch_event){ member->fd, i };
-        }
-    }
-    if (watch->n_events == first)
-        return;
-    watch->groups[watch->n_groups++] =
-        (struct cgroup_watch_group){ watch->n_events - first, group->kind == GROUP_TURN };
-    group->read_by_bpf = true;
-}
-
-static size_t core_type_of(const struct cgroups *cgroups, const struct group_set *set)
-{
-    return (size_t)(set->source->scope - cgroups->counting->binding->scopes);
+    FOREACH(set, counting->sets, counting->selection.n_cpus)
+        cpulist_add(&cpus, set->source->cpu);
+    cgroup_watch_only(&cgroups->watches, &cpus);
 }
 
 void cgroups_watch(struct cgroups *cgroups, struct group_set *set)
 {
-    if (!cgroups || !cgroups->bpf || set->source->cpu < 0 || set->read_by_bpf)
+    if (!cgroups || !cgroups->watches.bpf || set->source->cpu < 0)
         return;
-    const struct scope *scope = &cgroups->counting->binding->cgroups[core_type_of(cgroups, set)];
-    struct cgroup_watch watch = { (uint32_t)core_type_of(cgroups, set), .n_tallied = scope->n_counters };
-
-    /* A CPU that has yielded passes for a type of its own, which tells what cgroups ran there. */
-    if (set->room != ROOM_NONE)
-        watch.core_type += (uint32_t)cgroups->counting->binding->n_core_types;
-    assert(scope->n_counters <= CGROUP_MAX_EVENTS);
-    assert(!scope->anchored ||
-           (scope->instructions == CGROUP_INSTRUCTIONS && scope->cycles == CGROUP_CYCLES));
-    FOREACH_GROUP(group, set)
-    add_to_watch(&watch, group, scope);
-    const int r = kernel_cgroup_watch(cgroups->bpf, set->source->cpu, &watch);
-    set->read_by_bpf = r >= 0;
-    log_debug("%s: BPF is to read %zu events in %zu groups: %s", set->source->name, watch.n_events,
-              watch.n_groups, strerror(-r));
+    const uint32_t type = core_type_of(cgroups, set);
+    if (set_is_working(set))
+        cgroup_watch_events(&cgroups->watches, set, &cgroups->counting->binding->cgroups[type], type);
+    else
+        cgroup_watch_time(&cgroups->watches, set, type);
 }
 
 void cgroups_unwatch(struct cgroups *cgroups, struct group_set *set)
 {
     if (cgroups && set->read_by_bpf)
-        kernel_cgroup_unwatch(cgroups->bpf, set->source->cpu);
-    set->read_by_bpf = false;
+        cgroup_watch_time(&cgroups->watches, set, core_type_of(cgroups, set));
 }
 
 void cgroups_flush(struct cgroups *cgroups, const struct group_set *set)
 {
     if (cgroups && set->read_by_bpf &&
         cgroups->counting->binding->cgroups[core_type_of(cgroups, set)].n_counters > CGROUP_N_ANCHORS)
-        kernel_cgroup_flush(cgroups->bpf, set->source->cpu);
+        kernel_cgroup_flush(cgroups->watches.bpf, set->source->cpu);
 }
 
-/* A series appears once nothing of it is waiting for an estimate, and then stays. */
-static void show_what_is_known(struct cgroup_entry *entry)
+static struct cgroup_context context_of(const struct cgroups *cgroups, const struct cgroup_record *record)
 {
-    uint64_t known = 0, waiting = 0;
+    struct cgroup_context context = { &cgroups->peers[record->core_type], NULL, &cgroups->table.window,
+                                      (double)cgroups->counting->config->slice_ns };
 
-    FOREACH(counts, entry->by_core_type, entry->n_core_types) {
-        const struct row *row = *counts ? (*counts)->row : NULL;
+    FOREACH(set, cgroups->counting->sets, cgroups->counting->selection.n_cpus) {
+        if ((uint64_t)set->source->cpu == record->tally->last_cpu &&
+            core_type_of(cgroups, set) == record->core_type)
+            context.cpu = set;
+    }
+    return context;
+}
 
-        FOREACH(metric, row ? row->scope->metrics : NULL, row->scope->n_metrics) {
-            uint64_t *set = cgroup_counts_are_waiting(*counts, &metric->counters) ? &waiting : &known;
+/* NULL if its time goes to no series. */
+static struct cgroup_entry *entry_of(struct cgroups *cgroups, const struct cgroup_record *record,
+                                     bool *ret_is_lost)
+{
+    struct cgroup_entry *entry = NULL;
+    const int r = cgroup_table_enter(&cgroups->table, record->path, record->tally->first_ns,
+                                     record->tally->last_ns, &entry);
 
-            FOREACH(series, metric->series, metric->n_series)
-                *set |= UINT64_C(1) << row->columns->of_series[series->index];
+    *ret_is_lost =
+        r < 0 || (entry ? !cgroup_table_counts(&cgroups->table, entry, record->core_type) : record->is_cut);
+    return *ret_is_lost ? NULL : entry;
+}
+
+static void take_records(struct cgroups *cgroups, const struct cgroup_collection *all)
+{
+    const struct scope *scopes = cgroups->counting->binding->cgroups;
+    bool is_lost = false;
+
+    /* The short jobs of one collection all learn from each other. */
+    FOREACH(record, all->records, all->n_records) {
+        const struct cgroup_entry *entry = entry_of(cgroups, record, &is_lost);
+
+        if (entry && entry->cpu_ns + record->tally->ns < SHORT_JOB_NS)
+            cgroup_counts_teach(&scopes[record->core_type], record, context_of(cgroups, record));
+    }
+    FOREACH(record, all->records, all->n_records) {
+        struct cgroup_entry *entry = entry_of(cgroups, record, &is_lost);
+
+        cgroups->lost_ns += is_lost ? record->tally->ns : 0;
+        if (!entry)
+            continue;
+        const uint64_t missing =
+            cgroup_counts_add(entry->by_core_type[record->core_type], record, context_of(cgroups, record));
+        entry->cpu_ns += record->tally->ns;
+        entry->ran_ns = MAX(entry->ran_ns, record->tally->last_ns);
+        entry->uncounted_ns += missing ? record->tally->ns : 0;
+        entry->ever_uncounted |= missing;
+        if (missing && record->uncounted & CGROUP_LENT) {
+            entry->lent |= missing;
+            entry->lent_at_ns = cgroups->table.window.end_ns;
         }
     }
-    entry->shown |= known & ~waiting;
 }
 
-static void take_record(const struct cgroup_record *record, void *context)
+static void review_withholding(struct cgroups *cgroups)
 {
-    struct cgroups *cgroups = context;
-    struct cgroup_entry *entry = NULL;
+    bool some_are_lent = false;
 
-    int r = cgroup_table_enter(&cgroups->table, record->path, cgroups->collected_ns, cgroups->collected_ns,
-                               &entry);
-    if (r == 0 && !entry)
-        return;
-    struct cgroup_counts *counts =
-        r == 0 ? cgroup_table_counts(&cgroups->table, entry, record->core_type % cgroups->table.n_core_types)
-               : NULL;
-    if (!counts) {
-        cgroups->lost_ns += record->tally->ns;
-        return;
+    FOREACH(set, cgroups->counting->sets, cgroups->counting->selection.n_cpus)
+        some_are_lent |= cgroup_watch_is_lent(set);
+    FOREACH(entry, cgroups->table.entries, cgroups->table.n_entries) {
+        if (!some_are_lent || cgroups->table.window.end_ns - (*entry)->lent_at_ns > LENT_LIFE_NS)
+            (*entry)->lent = 0;
+        cgroup_entry_hold_guesses(*entry, cgroups->table.window.end_ns);
     }
-    if (record->core_type < cgroups->table.n_core_types) {
-        cgroup_counts_add(counts, record->tally);
-    } else {
-        entry->yielded |= cgroup_counts_add_beside_job(counts, record->tally);
-        entry->yielded_ns = cgroups->collected_ns;
-    }
-    show_what_is_known(entry);
 }
 
-static bool any_has_yielded(const struct counting *counting)
+static void move_window(struct cgroup_window *window, uint64_t length_ns, uint64_t now_ns)
 {
-    FOREACH(set, counting->sets, counting->selection.n_cpus) {
-        if (set->room != ROOM_NONE)
-            return true;
-    }
-    return false;
+    if (now_ns - window->middle_ns > length_ns / 2 && window->end_ns > window->middle_ns)
+        *window = (struct cgroup_window){ window->half + 1, window->middle_ns, window->end_ns, now_ns };
+    window->end_ns = now_ns;
 }
 
 void cgroups_collect(struct cgroups *cgroups)
 {
-    uint64_t lost_ns = 0;
+    struct cgroup_table *table = &cgroups->table;
+    struct cgroup_collection all = { 0 };
 
-    if (!cgroups->bpf)
+    if (!cgroups->watches.bpf)
         return;
-    cgroups->collected_ns = kernel_now_ns();
-    cgroup_table_scan(&cgroups->table, cgroups->root_fd, cgroups->collected_ns);
-    cgroups->collection_failed = kernel_cgroup_collect(cgroups->bpf, take_record, cgroups, &lost_ns) < 0;
-    cgroups->lost_ns += lost_ns;
-    const bool is_yielding = any_has_yielded(cgroups->counting);
-    FOREACH(entry, cgroups->table.entries, cgroups->table.n_entries) {
-        if (!is_yielding || cgroups->collected_ns - (*entry)->yielded_ns > YIELDED_LIFE_NS)
-            (*entry)->yielded = 0;
-    }
-    cgroup_table_look(&cgroups->table, cgroups->root_fd);
-    cgroup_table_prune(&cgroups->table);
+    if (!cgroups->peers)
+        cgroups->peers = calloc(table->n_core_types, sizeof(*cgroups->peers));
+    if (!cgroups->paid)
+        cgroups->paid = totals_add_row(table->totals);
+    /* In this order, so that nothing is still to come of a cgroup that has gone. */
+    cgroup_table_scan(table, cgroups->root_fd, kernel_now_ns());
+    move_window(&table->window, cgroups->counting->config->window_ns, kernel_now_ns());
+    cgroups->collection_failed =
+        !cgroups->peers || !cgroups->paid || kernel_cgroup_collect(cgroups->watches.bpf, &all) < 0;
+    cgroups->lost_ns += all.lost_ns;
+    take_records(cgroups, &all);
+    review_withholding(cgroups);
+    cgroup_table_look(table, cgroups->root_fd);
 }
 
-/* `kept` is the share of what cannot be paid that is still owed afterwards. */
-static void pay_column(struct cgroups *cgroups, size_t column, double kept)
+/* The reason of the metric on one CPU. */
+static enum reason reason_on(const struct cgroups *cgroups, const struct group_set *set, size_t index)
 {
-    const struct cgroup_table *table = &cgroups->table;
-    double unpaid = 0;
+    const struct metric *metric =
+        &cgroups->counting->binding->cgroups[core_type_of(cgroups, set)].metrics[index];
+    const struct row *row = set->row;
+    const bool is_watched =
+        metric->from ? set->read_by_bpf : cpulist_has(&cgroups->watches.cpus, set->source->cpu);
 
-    FOREACH(entry, table->entries, table->n_entries)
-        unpaid += (*entry)->totals ? fmax(0, (*entry)->totals->cells[column].pending) : 0;
-    const double share = unpaid > cgroups->credit[column] ? cgroups->credit[column] / unpaid : 1;
-    cgroups->credit[column] = fmax(0, cgroups->credit[column] - unpaid);
-    FOREACH(entry, table->entries, table->n_entries) {
-        struct total *total = (*entry)->totals ? &(*entry)->totals->cells[column] : NULL;
-
-        if (!total)
-            continue;
-        total_release(total, share);
-        total->pending *= share < 1 ? kept : 1;
-    }
+    if (metric->reason != REASON_OK)
+        return metric->reason;
+    if (metric->from && row->withheld != REASON_OK)
+        return row->withheld;
+    if (!is_watched)
+        return set->outdated && !set->error ? REASON_STARTING : REASON_OPEN_FAILED;
+    return metric->from ? row->metric_reasons[metric->from - row->scope->metrics] : REASON_OK;
 }
 
-static bool is_estimated(const struct series *series)
-{
-    FOREACH(counter, series->counters.items, series->counters.n) {
-        if (*counter >= CGROUP_N_ANCHORS)
-            return true;
-    }
-    return false;
-}
-
-/* Returns the columns that it has added to, as bits, and adds those of estimates to *estimated. */
-static uint64_t take_credit(struct cgroups *cgroups, struct row *row, uint64_t *estimated)
-{
-    double *counts = row->columns->counts, amount = 0;
-    uint64_t columns = 0;
-
-    for (size_t i = 0; i < row->scope->n_counters; i++) {
-        counts[i] = row->amounts[i].count;
-        row->amounts[i].count = 0;
-    }
-    FOREACH(metric, row->scope->metrics, row->scope->n_metrics) {
-        FOREACH(series, metric->series, metric->n_series) {
-            const size_t column = row->columns->of_series[series->index];
-
-            assert(column < CGROUP_MAX_COLUMNS);
-            if (series->counters.n == 0)
-                cgroups->credit[column] = INFINITY;
-            else if (series_eval(series, counts, 0, &amount))
-                cgroups->credit[column] += amount;
-            columns |= UINT64_C(1) << column;
-            *estimated |= (uint64_t)is_estimated(series) << column;
-        }
-    }
-    return columns;
-}
-
-void cgroups_pay(struct cgroups *cgroups)
-{
-    const double kept = exp(-(double)(cgroups->collected_ns - cgroups->paid_ns) / UNPAID_LIFE_NS);
-    const struct counting *counting = cgroups->counting;
-    uint64_t columns = 0, estimated = 0;
-
-    cgroups->paid_ns = cgroups->collected_ns;
-    for (size_t i = 0; cgroups->bpf && i < counting->binding->n_core_types; i++)
-        columns |= take_credit(cgroups, counting->for_cgroups[i], &estimated);
-    for (size_t column = 0; column < CGROUP_MAX_COLUMNS; column++) {
-        if (columns >> column & 1)
-            pay_column(cgroups, column, estimated >> column & 1 ? kept : 1);
-    }
-}
-
-/* A sum that lacks one of its CPUs is a wrong number. */
 enum reason cgroups_reason(const struct cgroups *cgroups, size_t metric)
 {
     const struct counting *counting = cgroups->counting;
     enum reason reason = cgroups->collection_failed ? REASON_OPEN_FAILED : REASON_OK;
 
-    if (!cgroups->bpf)
+    if (!cgroups->watches.bpf)
         return cgroups->reason;
-    FOREACH(set, counting->sets, counting->selection.n_cpus) {
-        const struct metric *from =
-            counting->binding->cgroups[core_type_of(cgroups, set)].metrics[metric].from;
-        const struct row *row = set->row;
-
-        if (row->withheld != REASON_OK)
-            reason = reason_worst(reason, row->withheld);
-        else if (!set->read_by_bpf)
-            reason =
-                reason_worst(reason, set->outdated && !set->error ? REASON_STARTING : REASON_OPEN_FAILED);
-        else if (from)
-            reason = reason_worst(reason, row->metric_reasons[from - row->scope->metrics]);
-    }
+    FOREACH(set, counting->sets, counting->selection.n_cpus)
+        reason = reason_worst(reason, reason_on(cgroups, set, metric));
     return counting->selection.n_cpus > 0 ? reason : REASON_NO_CPUS;
 }
 
-const char *cgroups_detail(const struct cgroups *cgroups)
+const char *cgroups_detail(const struct cgroups *cgroups, size_t metric)
 {
+    for (size_t i = 0; cgroups->watches.bpf && i < cgroups->counting->binding->n_core_types; i++) {
+        const struct metric *own = &cgroups->counting->binding->cgroups[i].metrics[metric];
+
+        if (own->reason != REASON_OK && own->reason == cgroups_reason(cgroups, metric))
+            return own->detail;
+    }
     return cgroups->detail.message;
 }
 
-static void add_series(const struct cgroup_table *table, const struct series *series, size_t column,
-                       struct samples *samples)
-{
-    FOREACH(entry, table->entries, table->n_entries) {
-        if (!(*entry)->totals ||
-            ((*entry)->by_core_type && !(((*entry)->shown & ~(*entry)->yielded) >> column & 1)))
-            continue;
-        const double value = (*entry)->totals->cells[column].value;
-        samples_add(samples, series->family, &no_labels, &(*entry)->labels,
-                    series->counters.n ? floor(value) : value);
-    }
-}
-
-/* What was yielded is missed only by the cgroups that ran there. */
+/* A sum that lacks one of its CPUs is a wrong number. But a CPU that is lent, or on its way back, is missed
+ * only by the cgroups that run there. */
 static bool is_served(const struct cgroups *cgroups, size_t metric)
 {
-    const enum reason reason = cgroups_reason(cgroups, metric);
+    bool some_count = false;
 
-    return reason == REASON_OK || reason == REASON_YIELDED;
+    FOREACH(set, cgroups->counting->sets, cgroups->counting->selection.n_cpus) {
+        const enum reason reason = reason_on(cgroups, set, metric);
+
+        if (reason != REASON_OK && reason != REASON_PAUSED && reason != REASON_YIELDED &&
+            reason != REASON_STARTING)
+            return false;
+        some_count |= reason == REASON_OK;
+    }
+    return some_count && cgroups->watches.bpf && !cgroups->collection_failed;
+}
+
+/* Those metrics have the same series on every core type that is counted, so *ret_scope is any. */
+static uint64_t served_metrics(const struct cgroups *cgroups, const struct scope **ret_scope)
+{
+    const struct counting *counting = cgroups->counting;
+    uint64_t metrics = 0;
+
+    if (!is_served(cgroups, 0))
+        return 0;
+    *ret_scope = &counting->binding->cgroups[core_type_of(cgroups, counting->sets)];
+    for (size_t i = 0; i < (*ret_scope)->n_metrics; i++)
+        metrics |= (uint64_t)is_served(cgroups, i) << i;
+    return metrics;
+}
+
+static void summarise(const struct cgroups *cgroups, struct cgroup_entry *entry)
+{
+    CLEANUP(samples_release) struct samples samples = { 0 };
+    struct snapshot snapshot = { 0 };
+    const struct scope *scope = NULL;
+    const uint64_t metrics = served_metrics(cgroups, &scope);
+
+    if (!metrics)
+        return;
+    cgroup_report_entry(&cgroups->table, entry, scope, metrics, &samples);
+    samples_publish(&samples, &snapshot);
+    const struct summary summary = summary_make(&snapshot, entry->path);
+    if ((entry->is_summarised = !samples.failed))
+        summary_log(&summary);
+}
+
+void cgroups_pay(struct cgroups *cgroups)
+{
+    struct cgroup_table *table = &cgroups->table;
+
+    if (!cgroups->watches.bpf || !cgroups->paid)
+        return;
+    cgroup_shares_pay(table, cgroups->counting, cgroups->paid, table->window.end_ns - cgroups->paid_ns);
+    cgroups->paid_ns = table->window.end_ns;
+    FOREACH(at, table->entries, table->n_entries) {
+        struct cgroup_entry *entry = *at;
+
+        if (entry->names.kind == KIND_SLURM && entry->totals && entry->gone_ns && !entry->is_summarised &&
+            (entry->expired || cgroups->paid_ns >= entry->gone_ns + SUMMARY_DELAY_NS))
+            summarise(cgroups, entry);
+    }
+    cgroup_table_prune(table);
 }
 
 void cgroups_report(const struct cgroups *cgroups, struct samples *samples)
 {
-    const struct counting *counting = cgroups->counting;
+    const struct scope *scope = NULL;
+    const uint64_t metrics = served_metrics(cgroups, &scope);
 
-    if (!is_served(cgroups, 0))
+    if (!metrics)
         return;
-    /* A metric that is ok has the same series on every core type that is counted. */
-    const struct columns *columns = columns_of(counting, core_type_of(cgroups, counting->sets));
-    for (size_t i = 0; i < columns->scope->n_metrics; i++) {
-        const struct metric *metric = &columns->scope->metrics[i];
-
-        FOREACH(series, is_served(cgroups, i) ? metric->series : NULL, metric->n_series)
-            add_series(&cgroups->table, series, columns->of_series[series->index], samples);
-    }
     FOREACH(entry, cgroups->table.entries, cgroups->table.n_entries) {
         if ((*entry)->totals)
-            cgroup_report_facts(*entry, samples);
+            cgroup_report_entry(&cgroups->table, *entry, scope, metrics, samples);
     }
     cgroup_report_table(&cgroups->table, samples);
     samples_add(samples, &lost_family, &no_labels, &no_labels, ns_to_seconds(cgroups->lost_ns));

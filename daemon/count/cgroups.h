@@ -17,9 +17,9 @@ DEFINE_CLEANUP(struct cgroups *, cgroups_free);
 void cgroups_before_change(struct cgroups *cgroups, const struct counting *counting);
 void cgroups_after_change(struct cgroups *cgroups, struct counting *counting);
 
-/* Does nothing if it is watched already. */
+/* Call it after any change to the set's groups or their weights. Does nothing if BPF knows already. */
 void cgroups_watch(struct cgroups *cgroups, struct group_set *set);
-/* Call it before the set's groups change. */
+/* Call it before the set's groups change. Its CPU time goes on being tallied. */
 void cgroups_unwatch(struct cgroups *cgroups, struct group_set *set);
 /* Call it before the set rotates, so that no tallied interval spans two turns. */
 void cgroups_flush(struct cgroups *cgroups, const struct group_set *set);
@@ -31,7 +31,6 @@ void cgroups_pay(struct cgroups *cgroups);
 
 /* `metric` is an index into the metrics of any of the cgroups' scopes. */
 enum reason cgroups_reason(const struct cgroups *cgroups, size_t metric);
-/* Why BPF cannot be used; or empty. */
-const char *cgroups_detail(const struct cgroups *cgroups);
-/* Adds the samples of the metrics whose reason is ok. */
+/* May be empty. */
+const char *cgroups_detail(const struct cgroups *cgroups, size_t metric);
 void cgroups_report(const struct cgroups *cgroups, struct samples *samples);

@@ -27,7 +27,8 @@ struct columns {
     size_t *old_counters,
         *new_counters; /* by our counters and by the old ones; NO_COUNTER if there is none */
 
-    struct gap *gaps, closed; /* since they were last taken: by metric, and for a row that had nothing open */
+    struct gap *gaps,
+        unwatched; /* since they were last taken: by metric, and of cgroups on a CPU that is new */
     uint64_t n_rejected;
     bool anchors_have_counted;
     enum arithmetic *arithmetic;           /* NULL unless it is a scope of CPUs */

@@ -16,17 +16,13 @@ static int make_columns(struct counting *counting, struct totals *totals, const 
     const struct binding *binding = counting->binding;
 
     counting->columns = ARENA_NEW(&counting->arena, struct columns, binding->n_scopes);
-    counting->for_cgroups = ARENA_NEW(&counting->arena, struct row *, binding->n_core_types);
-    if (!counting->columns || !counting->for_cgroups)
+    if (!counting->columns)
         return -ENOMEM;
     for (size_t i = 0; i < binding->n_scopes; i++) {
         const struct scope *scope = &binding->scopes[i];
 
         if (columns_init(&counting->columns[i], scope, counting->config->aggregate,
                          find_old_columns(old, scope), totals, &counting->arena) < 0)
-            return -ENOMEM;
-        if (scope->of_cgroups &&
-            !(counting->for_cgroups[scope - binding->cgroups] = row_new(&counting->columns[i], NULL, 0, 0)))
             return -ENOMEM;
     }
     return 0;
@@ -101,9 +97,6 @@ static int make_sets(struct counting *counting, uint64_t since_ns)
         set->has_cgroups = counting->binding->cgroups;
         if (source->scope->type && source->scope->type->pmu)
             set->kernel_turn_ns = source->scope->type->pmu->mux_interval_ns;
-        if (source->cpu >= 0 && counting->binding->cgroups)
-            set->row->wholes[set->row->n_wholes++] =
-                counting->for_cgroups[source->scope - counting->binding->scopes];
         if (source->cpu < 0 && find_parts(counting, set) < 0)
             return -ENOMEM;
     }
@@ -160,8 +153,6 @@ void counting_free(struct counting *counting)
         free(set->groups);
         free(set->row);
     }
-    for (size_t i = 0; counting->for_cgroups && i < counting->binding->n_core_types; i++)
-        free(counting->for_cgroups[i]);
     binding_free(counting->binding);
     arena_release(&counting->arena);
     free(counting);

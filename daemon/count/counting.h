@@ -16,8 +16,6 @@ struct counting {
     size_t n_sets;
     struct places places;
     struct bottlenecks bottlenecks;
-    struct row *
-        *for_cgroups; /* by core type: collects what the CPUs have counted, for cgroups to share out */
     uint64_t fd_limit;
 };
 

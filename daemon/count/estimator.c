@@ -273,11 +273,6 @@ double estimator_latest_step(const struct estimator *estimator)
     return latest_step(estimator);
 }
 
-bool estimator_lacks_basis(const struct estimator *estimator)
-{
-    return is_beyond_reach(estimator, estimator->gap);
-}
-
 void estimator_close_gap(struct estimator *estimator)
 {
     estimator->gap = (struct stretch){ 0 };

@@ -50,7 +50,5 @@ struct estimate estimator_advance(struct estimator *estimator, struct stretch un
 double estimator_latest_step(const struct estimator *estimator);
 /* From 0 to 1: an IPC that no sample came near is a phase of which nothing is known. It needs a sample. */
 double estimator_novelty(const struct estimator *estimator, struct stretch stretch);
-/* Whether it has seen too little to say anything of its gap. */
-bool estimator_lacks_basis(const struct estimator *estimator);
 /* Takes what was advanced as final, or forgets a gap for which nothing was. */
 void estimator_close_gap(struct estimator *estimator);

@@ -48,6 +48,8 @@ void group_free(struct group *group)
 {
     /* BPF lets go of an event only after an RCU grace period, and a sibling that outlives its leader counts
      * on its own (perf_group_detach). For that reason too, the leader goes last. */
+    if (group && group->has_clock)
+        kernel_event_close(group->clock_fd);
     while (group && group->n_members > 0) {
         const int fd = group->members[--group->n_members].fd;
 
@@ -150,7 +152,8 @@ enum group_verdict group_read(struct group *group)
 {
     struct group_reading reading;
 
-    if (kernel_group_read(group->members[0].fd, &reading) < 0 || reading.n_events != group->n_members)
+    if (kernel_group_read(group->members[0].fd, &reading) < 0 ||
+        reading.n_events != group->n_members + group->has_clock)
         return GROUP_DEAD;
     group->new_enabled_ns = reading.enabled_ns - group->enabled_ns;
     group->new_running_ns = reading.running_ns - group->running_ns;

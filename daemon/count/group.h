@@ -51,8 +51,9 @@ struct group {
     int cpu;
     uint64_t id; /* the sum of its counters', with copies counted twice */
     bool enabled;
-    bool read_by_bpf;
-    bool stays; /* during a change: it was open before, and is still wanted */
+    bool read_by_bpf, has_clock;
+    int clock_fd; /* a last sibling that is no member, for BPF on kernels that tell it no running time */
+    bool stays;   /* during a change: it was open before, and is still wanted */
 
     double weights[N_POLICIES];
     enum reason reasons[N_POLICIES]; /* for those that are 0 */

@@ -52,6 +52,7 @@ struct monitor {
     struct report *report;
 
     bool paused, outdated; /* the latter: the host has changed, and that could not be followed yet */
+    struct cpulist paused_cpus;
     uint64_t generation, snapshot_ns;
     bool has_snapshot;
     uint64_t upkeep_due_ns; /* UINT64_MAX while it has nothing to do */
@@ -103,6 +104,8 @@ static void close_everything(struct monitor *monitor, enum reason reason)
 
 static void run_upkeep(struct monitor *monitor)
 {
+    if (!monitor->paused)
+        upkeep_pause(monitor->counting, monitor->planner, cgroups_of(monitor), &monitor->paused_cpus);
     const enum progress progress = monitor->paused ? PROGRESS_DONE
                                                    : upkeep_run(&monitor->upkeep, monitor->counting,
                                                                 monitor->planner, cgroups_of(monitor));
@@ -327,6 +330,8 @@ static void look(struct monitor *monitor, uint64_t now_ns)
     monitor->schedule.needs_upkeep = false;
     if (monitor->paused) {
         monitor->looked_ns = now_ns;
+        if (cgroups_of(monitor))
+            read_everything(monitor, true);
         return;
     }
     follow_host(monitor, now_ns);
@@ -403,8 +408,19 @@ void monitor_pause(struct monitor *monitor)
     planner_stop(monitor->planner);
     read_everything(monitor, false);
     close_everything(monitor, REASON_PAUSED);
-    if (cgroups_of(monitor))
-        cgroups_collect(monitor->cgroups);
+}
+
+void monitor_pause_cpus(struct monitor *monitor, const struct cpulist *cpus)
+{
+    notice_suspend(monitor);
+    if (memcmp(cpus, &monitor->paused_cpus, sizeof(*cpus)) == 0)
+        return;
+    read_everything(monitor, false);
+    monitor->paused_cpus = *cpus;
+    monitor->upkeep.next = 0;
+    monitor->has_snapshot = false;
+    run_upkeep(monitor);
+    update_availability(monitor);
 }
 
 void monitor_resume(struct monitor *monitor)

@@ -119,7 +119,6 @@ static void lose_interval(struct row *row, uint64_t now_ns)
 {
     for (size_t i = 0; i < row->scope->n_metrics; i++)
         note_gap(row, i, row->scope->metrics[i].reason, now_ns);
-    gap_extend(&row->columns->closed, (struct gap){ row->since_ns, now_ns });
     for (size_t i = 0; i < row->n_wholes && now_ns > row->since_ns; i++) {
         for (size_t j = 0; j < row->wholes[i]->scope->n_counters; j++)
             pass_fault_on(row, row->wholes[i], j, REASON_STARTING);
@@ -197,11 +196,13 @@ static void add_to_total(struct row *row, const struct series *series, double *c
 {
     struct total *total = &row->totals->cells[row->columns->of_series[series->index]];
 
-    if (amount < 0) {
+    /* A cgroup's correction is taken first from what it has not been paid yet. */
+    if (row->scope->of_cgroups) {
+        total->pending =
+            amount + total->pending * (total->pending < 0 ? exp(-row->interval_ns / DEBT_LIFE_NS) : 1);
+    } else if (amount < 0) {
         const double debt = fmin(0, total->pending) * exp(-row->interval_ns / DEBT_LIFE_NS);
         total->pending = fmax(debt + amount, fmin(debt, -2 * noise_of(row, series, counts, amount)));
-    } else if (row->scope->of_cgroups) {
-        total->pending += amount;
     } else {
         total_add(total, amount);
     }
@@ -242,20 +243,13 @@ static void book_coverage(struct row *row)
 
 static void pass_counts_on(const struct row *row, struct row *whole, const double *counts)
 {
-    for (size_t i = 0; i < whole->scope->n_counters && !whole->scope->of_cgroups; i++) {
+    for (size_t i = 0; i < whole->scope->n_counters; i++) {
         const struct counter *counter = &whole->scope->counters[i];
 
         if (counter->from != row->scope)
             continue;
         whole->amounts[i].count += counts[counter->from_counter];
         pass_fault_on(row, whole, i, row->reasons[counter->from_counter]);
-    }
-    /* Cgroups share out only what has gone into the CPU's own totals. */
-    FOREACH(metric, whole->scope->metrics, whole->scope->of_cgroups ? whole->scope->n_metrics : 0) {
-        if (!metric->from || row->metric_reasons[metric->from - row->scope->metrics] != REASON_OK)
-            continue;
-        FOREACH(index, metric->counters.items, metric->counters.n)
-            whole->amounts[*index].count += counts[whole->scope->counters[*index].from_counter];
     }
 }
 
@@ -295,7 +289,8 @@ void row_settle(struct row *row, uint64_t now_ns)
     if (row->recent)
         window_add(row->recent, row->interval_ns, row->amounts, row->reasons);
     judge_metrics(row);
-    repay_debts(row, counts);
+    if (!scope->of_cgroups)
+        repay_debts(row, counts);
     row->is_starting = false;
     for (size_t i = 0; i < scope->n_metrics; i++) {
         enum reason *reason = &row->metric_reasons[i];

@@ -26,8 +26,8 @@ struct row {
     double coverage_share;       /* 1 over the number of rows there */
     const struct plan *plan;     /* NULL unless it is a CPU's, and has one */
 
-    /* For formulas that span scopes. A CPU is a part of its socket and of the host, and feeds the cgroups. */
-    struct row *wholes[3], **parts;
+    /* For formulas that span scopes. A CPU is a part of its socket and of the host. */
+    struct row *wholes[2], **parts;
     size_t n_wholes, n_parts;
     bool lacks_cpus;
 

@@ -26,6 +26,7 @@ static void close_set(const struct upkeep_step *step, struct group_set *set, enu
     planner_cancel(step->planner, set);
     cgroups_unwatch(step->cgroups, set);
     set_close(set, reason, step->now_ns);
+    cgroups_watch(step->cgroups, set);
 }
 
 void upkeep_close_all(struct counting *counting, struct planner *planner, struct cgroups *cgroups,
@@ -36,6 +37,19 @@ void upkeep_close_all(struct counting *counting, struct planner *planner, struct
     planner_stop(planner);
     FOREACH(set, counting->sets, counting->n_sets)
         close_set(&step, set, reason);
+}
+
+void upkeep_pause(struct counting *counting, struct planner *planner, struct cgroups *cgroups,
+                  const struct cpulist *cpus)
+{
+    const struct upkeep_step step = { counting, planner, cgroups, .now_ns = kernel_now_ns() };
+
+    FOREACH(set, counting->sets, counting->selection.n_cpus) {
+        const bool is_paused = cpulist_has(cpus, set->source->cpu);
+
+        if (is_paused != (set->row->withheld == REASON_PAUSED))
+            close_set(&step, set, is_paused ? REASON_PAUSED : REASON_STARTING);
+    }
 }
 
 static void bury(struct upkeep_step *step, struct group_set *set)
@@ -101,6 +115,8 @@ static enum progress tend(struct upkeep_step *step, struct group_set *set)
 {
     enum progress progress = PROGRESS_DONE;
 
+    if (set->row->withheld == REASON_PAUSED)
+        return progress;
     if (set->room != set->wanted_room)
         change_room(step, set);
     if (set->dead)
@@ -121,8 +137,6 @@ static enum progress tend(struct upkeep_step *step, struct group_set *set)
     if (set->error)
         note_error(step, set);
     rotation_follow_weights(set, step->now_ns); /* which a trial may have held up */
-    if (set_is_working(set))
-        cgroups_watch(step->cgroups, set);
     return set->dead ? PROGRESS_WAITING : progress;
 }
 
@@ -137,6 +151,7 @@ enum progress upkeep_run(struct upkeep *upkeep, struct counting *counting, struc
         const uint64_t visited_ns = set->visited_ns;
         const enum progress progress = tend(&step, set);
 
+        cgroups_watch(cgroups, set);
         if (progress == PROGRESS_OUT_OF_TIME)
             return progress;
         upkeep->next++;

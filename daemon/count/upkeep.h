@@ -16,3 +16,6 @@ enum progress upkeep_run(struct upkeep *upkeep, struct counting *counting, struc
 /* Closes every set without reading it. */
 void upkeep_close_all(struct counting *counting, struct planner *planner, struct cgroups *cgroups,
                       enum reason reason);
+/* Closes the groups of these CPUs, and lets upkeep open those of all others again. */
+void upkeep_pause(struct counting *counting, struct planner *planner, struct cgroups *cgroups,
+                  const struct cpulist *cpus);

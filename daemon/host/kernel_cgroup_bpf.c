@@ -39,12 +39,13 @@ struct cgroup_bpf {
     uint64_t root_id, lost_ns;
     uint32_t epoch;
     struct cpulist watched;
-    size_t *n_fds; /* by CPU */
+    struct held_fds {
+        size_t n_events, n_clocks;
+    } * held; /* by CPU */
+    struct cgroup_record *records;
+    bool needs_clocks;
     int n_cpus;
 };
-
-/* Only the verifier's log tells: libbpf 1.1 cannot probe for a helper on newer kernels. */
-static bool helper_was_refused;
 
 static int log_libbpf(enum libbpf_print_level level, const char *format, va_list arguments)
 {
@@ -52,7 +53,6 @@ static int log_libbpf(enum libbpf_print_level level, const char *format, va_list
 
     if (level == LIBBPF_DEBUG || vasprintf(&text, format, arguments) < 0)
         return 0;
-    helper_was_refused |= strstr(text, "cannot use helper bpf_perf_event_read_value") != NULL;
     /* The verifier's verdict is at the end of a long log. */
     for (const char *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
         log_debug("%s", line);
@@ -85,21 +85,37 @@ static void epoch_map_release(struct epoch_map *map)
     free(map->order);
 }
 
-static int load(struct cgroup_bpf *bpf, size_t capacity, size_t n_core_types)
+static int load_object(struct cgroup_bpf *bpf, size_t capacity, size_t n_tallies)
 {
     LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "pmustatd");
-    size_t n_cpus = (size_t)bpf->n_cpus;
+    const size_t n_cpus = (size_t)bpf->n_cpus;
     int r = 0;
 
-    (void)libbpf_set_print(log_libbpf);
+    bpf_object__close(bpf->object);
     bpf->object = bpf_object__open_mem(cgroup_object_start, (size_t)(cgroup_object_end - cgroup_object_start),
                                        &options);
     if (!bpf->object)
         return -errno;
-    if ((r = size_map(bpf, "events", n_cpus * CGROUP_MAX_FDS)) < 0 ||
-        (r = size_map(bpf, "cpus", n_cpus)) < 0 ||
-        (r = size_map(bpf, "tallies", capacity * n_core_types)) < 0 ||
-        (r = size_map(bpf, "paths", capacity)) < 0 || (r = bpf_object__load(bpf->object)) < 0)
+    if ((r = size_map(bpf, "events", n_cpus * FDS_PER_CPU)) < 0 || (r = size_map(bpf, "cpus", n_cpus)) < 0 ||
+        (r = size_map(bpf, "tallies", capacity * n_tallies)) < 0 ||
+        (r = size_map(bpf, "paths", capacity)) < 0 ||
+        (r = bpf_map__set_initial_value(bpf_object__find_map_by_name(bpf->object, ".rodata"),
+                                        &bpf->needs_clocks, sizeof(bpf->needs_clocks))) < 0)
+        return r;
+    return bpf_object__load(bpf->object);
+}
+
+static int load(struct cgroup_bpf *bpf, size_t capacity, size_t n_tallies)
+{
+    (void)libbpf_set_print(log_libbpf);
+    int r = load_object(bpf, capacity, n_tallies);
+    /* Debian's 6.12.122 offers bpf_perf_event_read_value() to no program. Loading is the probe, since libbpf
+     * 1.1's own misreads what newer kernels answer. */
+    if (r == -EINVAL) {
+        bpf->needs_clocks = true;
+        r = load_object(bpf, capacity, n_tallies);
+    }
+    if (r < 0)
         return r;
     /* libbpf has read and freed the kernel's BTF, which is several times the size of the daemon. */
     (void)malloc_trim(0);
@@ -108,8 +124,9 @@ static int load(struct cgroup_bpf *bpf, size_t capacity, size_t n_core_types)
     bpf->events_fd = bpf_object__find_map_fd_by_name(bpf->object, "events");
     bpf->cpus_fd = bpf_object__find_map_fd_by_name(bpf->object, "cpus");
     bpf->host_fd = bpf_object__find_map_fd_by_name(bpf->object, "host");
-    bpf->n_fds = calloc(n_cpus, sizeof(*bpf->n_fds));
-    if (!bpf->n_fds || !epoch_map_init(&bpf->tallies, bpf->object, "tallies") ||
+    bpf->held = calloc((size_t)bpf->n_cpus, sizeof(*bpf->held));
+    bpf->records = calloc(capacity * n_tallies, sizeof(*bpf->records));
+    if (!bpf->held || !bpf->records || !epoch_map_init(&bpf->tallies, bpf->object, "tallies") ||
         !epoch_map_init(&bpf->paths, bpf->object, "paths"))
         return -ENOMEM;
     bpf->move_link = bpf_program__attach(bpf_object__find_program_by_name(bpf->object, "pmustatd_move"));
@@ -119,7 +136,7 @@ static int load(struct cgroup_bpf *bpf, size_t capacity, size_t n_core_types)
     return bpf->switch_link ? 0 : -errno;
 }
 
-int kernel_cgroup_bpf_open(int root_fd, size_t capacity, size_t n_core_types, struct cgroup_bpf **ret,
+int kernel_cgroup_bpf_open(int root_fd, size_t capacity, size_t n_tallies, struct cgroup_bpf **ret,
                            struct error *err)
 {
     struct stat root;
@@ -138,13 +155,11 @@ int kernel_cgroup_bpf_open(int root_fd, size_t capacity, size_t n_core_types, st
     bpf->n_cpus = n_cpus;
     bpf->root_id = root.st_ino; /* a cgroup's id is its directory's inode number */
 
-    int r = load(bpf, capacity, n_core_types);
+    int r = load(bpf, capacity, n_tallies);
     if (r < 0) {
         kernel_cgroup_bpf_close(bpf);
         if (r == -EPERM)
             return error_set(err, r, "loading the BPF program takes CAP_BPF and CAP_PERFMON");
-        if (helper_was_refused)
-            return error_set(err, -EIO, "this kernel lacks bpf_perf_event_read_value(); use another release");
         /* These codes would have another meaning for the caller. EACCES is the verifier's refusal. */
         return error_set(err, r == -ENOSYS || r == -ENODATA || r == -EACCES ? -EIO : r,
                          "cannot load the BPF program: %s", strerror(-r));
@@ -162,8 +177,14 @@ void kernel_cgroup_bpf_close(struct cgroup_bpf *bpf)
     bpf_object__close(bpf->object);
     epoch_map_release(&bpf->tallies);
     epoch_map_release(&bpf->paths);
-    free(bpf->n_fds);
+    free(bpf->held);
+    free(bpf->records);
     free(bpf);
+}
+
+bool kernel_cgroup_needs_clocks(const struct cgroup_bpf *bpf)
+{
+    return bpf->needs_clocks;
 }
 
 /* Gives -ENXIO for a CPU that is offline. */
@@ -178,13 +199,14 @@ static int command(const struct cgroup_bpf *bpf, int cpu, uint64_t what)
 
 static uint32_t event_key(int cpu, size_t index)
 {
-    return (uint32_t)cpu * CGROUP_MAX_FDS + (uint32_t)index;
+    return (uint32_t)cpu * FDS_PER_CPU + (uint32_t)index;
 }
 
 static int set_events(struct cgroup_bpf *bpf, int cpu, const struct cgroup_watch *watch)
 {
     struct cpu_state state = {
         .root_id = bpf->root_id,
+        .uncounted = watch->uncounted,
         .core_type = watch->core_type,
         .n_tallied = (uint32_t)watch->n_tallied,
         .n_groups = (uint32_t)watch->n_groups,
@@ -203,7 +225,15 @@ static int set_events(struct cgroup_bpf *bpf, int cpu, const struct cgroup_watch
         if (r < 0)
             return r;
         state.indices[i] = watch->events[i].index;
-        bpf->n_fds[cpu]++;
+        state.count_addresses[i] = watch->events[i].follows_slots ? COUNT_WANTED : 0;
+        bpf->held[cpu].n_events++;
+    }
+    for (size_t i = 0; bpf->needs_clocks && i < watch->n_groups; i++) {
+        uint32_t key = event_key(cpu, CGROUP_MAX_FDS + i);
+        int r = bpf_map_update_elem(bpf->events_fd, &key, &watch->groups[i].clock_fd, BPF_ANY);
+        if (r < 0)
+            return r;
+        bpf->held[cpu].n_clocks++;
     }
     return bpf_map_update_elem(bpf->cpus_fd, &cpu, &state, BPF_ANY);
 }
@@ -212,6 +242,7 @@ int kernel_cgroup_watch(struct cgroup_bpf *bpf, int cpu, const struct cgroup_wat
 {
     if (cpu >= bpf->n_cpus)
         return -ERANGE;
+    kernel_cgroup_unwatch(bpf, cpu);
     cpulist_add(&bpf->watched, cpu);
 
     int r = set_events(bpf, cpu, watch);
@@ -232,8 +263,12 @@ void kernel_cgroup_unwatch(struct cgroup_bpf *bpf, int cpu)
     cpulist_subtract(&bpf->watched, &one);
     if (command(bpf, cpu, COMMAND_STOP) < 0)
         (void)bpf_map_update_elem(bpf->cpus_fd, &cpu, &(struct cpu_state){ 0 }, BPF_ANY);
-    while (bpf->n_fds[cpu] > 0)
-        (void)bpf_map_delete_elem(bpf->events_fd, &(uint32_t){ event_key(cpu, --bpf->n_fds[cpu]) });
+    struct held_fds *held = &bpf->held[cpu];
+    while (held->n_events > 0)
+        (void)bpf_map_delete_elem(bpf->events_fd, &(uint32_t){ event_key(cpu, --held->n_events) });
+    while (held->n_clocks > 0)
+        (void)bpf_map_delete_elem(bpf->events_fd,
+                                  &(uint32_t){ event_key(cpu, CGROUP_MAX_FDS + --held->n_clocks) });
 }
 
 void kernel_cgroup_flush(struct cgroup_bpf *bpf, int cpu)
@@ -264,7 +299,8 @@ static int epoch_map_take(struct epoch_map *map, uint32_t current_epoch)
         if (map->keys[i].epoch == current_epoch)
             continue;
         map->keys[n] = map->keys[i];
-        memmove(map->values + n * map->value_size, map->values + i * map->value_size, map->value_size);
+        if (n != i)
+            memcpy(map->values + n * map->value_size, map->values + i * map->value_size, map->value_size);
         map->order[n] = n;
         n++;
     }
@@ -276,13 +312,12 @@ static int epoch_map_take(struct epoch_map *map, uint32_t current_epoch)
     return r == -ENOENT ? 0 : r;
 }
 
-int kernel_cgroup_collect(struct cgroup_bpf *bpf,
-                          void (*visit)(const struct cgroup_record *record, void *context), void *context,
-                          uint64_t *ret_lost_ns)
+int kernel_cgroup_collect(struct cgroup_bpf *bpf, struct cgroup_collection *ret)
 {
     const struct epoch_map *tallies = &bpf->tallies, *paths = &bpf->paths;
     struct host_state host = { .lost_ns = bpf->lost_ns };
     uint64_t unnamed_ns = 0;
+    size_t n_records = 0;
 
     bpf->epoch++;
     CPULIST_FOREACH(cpu, &bpf->watched)
@@ -303,13 +338,14 @@ int kernel_cgroup_collect(struct cgroup_bpf *bpf,
             unnamed_ns += tally->ns;
             continue;
         }
-        const char *path = ((const struct cgroup_path *)paths->values)[paths->order[p]].text;
-        if (*path)
-            visit(&(struct cgroup_record){ path, key->core_type, tally }, context);
+        const struct cgroup_path *path = (const struct cgroup_path *)paths->values + paths->order[p];
+        if (*path->text || path->is_cut)
+            bpf->records[n_records++] =
+                (struct cgroup_record){ path->text, path->is_cut, key->core_type, key->uncounted, tally };
     }
 
     (void)bpf_map_lookup_elem(bpf->host_fd, &(uint32_t){ 0 }, &host);
-    *ret_lost_ns = host.lost_ns - bpf->lost_ns + unnamed_ns;
+    *ret = (struct cgroup_collection){ bpf->records, n_records, host.lost_ns - bpf->lost_ns + unnamed_ns };
     bpf->lost_ns = host.lost_ns;
     return 0;
 }

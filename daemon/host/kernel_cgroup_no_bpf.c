@@ -3,7 +3,7 @@
 
 #define UNUSED __attribute__((unused))
 
-int kernel_cgroup_bpf_open(UNUSED int root_fd, UNUSED size_t capacity, UNUSED size_t n_core_types,
+int kernel_cgroup_bpf_open(UNUSED int root_fd, UNUSED size_t capacity, UNUSED size_t n_tallies,
                            UNUSED struct cgroup_bpf **ret, struct error *err)
 {
     return error_set(err, -ENOSYS, "this pmustatd was built without BPF");
@@ -11,6 +11,11 @@ int kernel_cgroup_bpf_open(UNUSED int root_fd, UNUSED size_t capacity, UNUSED si
 
 void kernel_cgroup_bpf_close(UNUSED struct cgroup_bpf *bpf)
 {
+}
+
+bool kernel_cgroup_needs_clocks(UNUSED const struct cgroup_bpf *bpf)
+{
+    return false;
 }
 
 int kernel_cgroup_watch(UNUSED struct cgroup_bpf *bpf, UNUSED int cpu,
@@ -27,9 +32,7 @@ void kernel_cgroup_flush(UNUSED struct cgroup_bpf *bpf, UNUSED int cpu)
 {
 }
 
-int kernel_cgroup_collect(UNUSED struct cgroup_bpf *bpf,
-                          UNUSED void (*visit)(const struct cgroup_record *record, void *context),
-                          UNUSED void *context, UNUSED uint64_t *ret_lost_ns)
+int kernel_cgroup_collect(UNUSED struct cgroup_bpf *bpf, UNUSED struct cgroup_collection *ret)
 {
     return -ENOSYS;
 }

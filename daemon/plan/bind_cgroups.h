@@ -1,4 +1,4 @@
-/* bind_cgroups.h: what is served for each cgroup, from the presets of one core type. */
+/* bind_cgroups.h: what is served for each cgroup, from the metrics of one core type. */
 #pragma once
 #include "binder.h"
 

@@ -107,20 +107,12 @@ static int bind_requested(struct binder *binder, const struct config_preset *pre
                          detail.message);
 }
 
-static bool is_requested(const struct config *config, const struct config_preset *preset)
-{
-    const struct config_cgroups *cgroups = &config->cgroups;
-
-    return preset->requested || (cgroups->enabled && cgroups->ipc && strcmp(preset->name, "ipc") == 0) ||
-           (cgroups->enabled && cgroups->flops && strcmp(preset->name, "flops") == 0);
-}
-
 int bind_requested_presets(struct binder *binder)
 {
     int r = 0;
 
     for (size_t i = 0; i < binder->config->n_presets && r == 0; i++) {
-        if (is_requested(binder->config, &binder->config->presets[i]) && !binder->config->presets[i].is_tree)
+        if (binder->config->presets[i].requested && !binder->config->presets[i].is_tree)
             r = bind_requested(binder, &binder->config->presets[i]);
     }
     return r;
@@ -165,7 +157,7 @@ int bind_automatic_presets(struct binder *binder)
     for (size_t i = 0; i < binder->config->n_presets && r == 0; i++) {
         const struct config_preset *preset = &binder->config->presets[i];
 
-        if (preset->automatic && !is_requested(binder->config, preset))
+        if (preset->automatic && !preset->requested)
             r = bind_automatic(binder, preset, levels);
     }
     return r;

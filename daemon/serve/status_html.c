@@ -3,6 +3,7 @@
 
 #include "pmustatd/serve/escape.h"
 #include "status.h"
+#include "status_cgroups.h"
 #include "status_paths.h"
 
 /* Beyond so many rows, they are set in narrow columns, without the figures of top-down. */
@@ -168,6 +169,7 @@ void status_render_html(const struct snapshot *snapshot, bool last_reload_succes
     else
         buffer_add(out, "<h2>Now</h2>\n<p>" STATUS_NO_ROWS "</p>\n");
     status_paths_add_html(snapshot, out);
+    status_add_cgroups(snapshot, true, out);
     add_plan(snapshot, out);
     buffer_add(out, "</html>\n");
 }

@@ -4,6 +4,7 @@
 
 #include "pmustatd/serve/escape.h"
 #include "status.h"
+#include "status_cgroups.h"
 #include "status_paths.h"
 
 enum { BAR_WIDTH = 20 };
@@ -125,6 +126,7 @@ void status_render_text(const struct snapshot *snapshot, bool last_reload_succes
     escape_append(out, status_cpu_summary(snapshot, text), ESCAPE_TERMINAL);
     buffer_add(out, last_reload_successful ? "\n" : "\n" STATUS_RELOAD_FAILED "\n");
     add_unavailable(snapshot, out);
+    status_add_cgroups(snapshot, false, out);
     add_plan(snapshot, out);
     if (rows.n > 0)
         add_rows(snapshot, &rows, out);

@@ -20,6 +20,7 @@ struct control_connection {
     sd_event_source *command; /* owns the pidfd with which a pause ends; or NULL */
     struct ucred peer;
     bool is_stranger, holds_pause;
+    struct cpulist cpus;         /* of its pause; none stands for the whole host */
     struct shared_text *metrics; /* while they are being sent */
     size_t n_sent;
 };
@@ -29,7 +30,7 @@ struct control {
     gid_t group;
     struct control_socket file;
     LIST_HEAD(, control_connection) clients; /* the newest first */
-    size_t n_clients, n_holders;
+    size_t n_clients;
 };
 
 static bool is_owner(const struct ucred *peer)
@@ -72,23 +73,43 @@ static void client_free(struct control_connection *client)
     free(client);
 }
 
-static void hold_pause(struct control_connection *client)
+static void apply_pauses(const struct control *control)
 {
-    struct control *control = client->control;
+    struct cpulist cpus = { 0 };
+    bool whole_host = false;
 
-    log_info("process %d of user %u holds a pause", client->peer.pid, client->peer.uid);
-    client->holds_pause = true;
-    if (control->n_holders++ == 0)
-        control->actions.set_paused(control->actions.context, true);
+    for (const struct control_connection *each = LIST_FIRST(&control->clients); each;
+         each = LIST_NEXT(each, link)) {
+        if (!each->holds_pause)
+            continue;
+        whole_host |= cpulist_size(&each->cpus) == 0;
+        CPULIST_FOREACH(cpu, &each->cpus)
+            cpulist_add(&cpus, cpu);
+    }
+    control->actions.set_paused(control->actions.context, whole_host, &cpus);
 }
 
-static void release_pause(const struct control_connection *client)
+/* Returns false if the request is for something else. */
+static bool hold_pause(struct control_connection *client, const char *request)
 {
-    struct control *control = client->control;
+    const bool has_cpus = strncmp(request, CONTROL_PAUSE_CPUS, strlen(CONTROL_PAUSE_CPUS)) == 0;
+    const char *cpus = has_cpus ? request + strlen(CONTROL_PAUSE_CPUS) : "";
 
+    if (has_cpus ? cpulist_parse(cpus, &client->cpus) < 0 || cpulist_size(&client->cpus) == 0
+                 : strcmp(request, CONTROL_PAUSE) != 0)
+        return false;
+    log_info("process %d of user %u holds a pause%s%.200s", client->peer.pid, client->peer.uid,
+             has_cpus ? " of the CPUs " : "", cpus);
+    client->holds_pause = true;
+    apply_pauses(client->control);
+    return true;
+}
+
+static void release_pause(struct control_connection *client)
+{
     log_info("process %d has ended its pause", client->peer.pid);
-    if (--control->n_holders == 0)
-        control->actions.set_paused(control->actions.context, false);
+    client->holds_pause = false;
+    apply_pauses(client->control);
 }
 
 static void reload(const struct control_connection *client, int fd)
@@ -138,7 +159,7 @@ static bool send_metrics(struct control_connection *client, int fd)
 
 static bool serve_request(struct control_connection *client, int fd, uint32_t events)
 {
-    char request[32] = "";
+    char request[CONTROL_PACKET_BYTES] = "";
 
     if (recv(fd, request, sizeof(request) - 1, 0) < 0 && errno == EAGAIN)
         return true;
@@ -146,8 +167,7 @@ static bool serve_request(struct control_connection *client, int fd, uint32_t ev
         return start_metrics(client, fd);
     if (client->is_stranger) {
         answer(fd, "permission denied: the daemon obeys only root, its own user and its --control.group");
-    } else if (strcmp(request, CONTROL_PAUSE) == 0 && !(events & EPOLLHUP)) {
-        hold_pause(client);
+    } else if (!(events & EPOLLHUP) && hold_pause(client, request)) {
         answer(fd, CONTROL_OK);
         return true;
     } else if (strcmp(request, CONTROL_RELOAD) == 0) {

@@ -3,14 +3,16 @@
 #include <sys/types.h>
 #include <systemd/sd-event.h>
 
+#include "pmustatd/base/cpulist.h"
 #include "pmustatd/base/error.h"
 #include "pmustatd/serve/trusted_users.h"
 #include "shared_text.h"
 
 struct control_actions {
     void *context;
-    /* Called when the first holder comes, before it is answered, and when the last has gone. */
-    void (*set_paused)(void *context, bool paused);
+    /* Called with what all holders want together: when one comes, before it is answered, and when one has
+     * gone. */
+    void (*set_paused)(void *context, bool whole_host, const struct cpulist *cpus);
     int (*reload)(void *context, struct error *err);
     /* Gives us a reference to the text of /metrics, or NULL. */
     struct shared_text *(*metrics)(void *context, bool fresh);

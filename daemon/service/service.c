@@ -95,11 +95,12 @@ static void announce_ready(struct service *service)
     service->announced = true;
 }
 
-static void set_paused(void *context, bool paused)
+static void set_paused(void *context, bool whole_host, const struct cpulist *cpus)
 {
     struct service *service = context;
 
-    if (paused)
+    monitor_pause_cpus(service->monitor, cpus);
+    if (whole_host)
         monitor_pause(service->monitor);
     else
         monitor_resume(service->monitor);

@@ -27,20 +27,19 @@ static int watch_cpu(struct cgroup_bpf *bpf, int cpu, char **configs, size_t n_e
         watch.n_groups += i == 0 || i == CGROUP_N_ANCHORS;
         watch.groups[watch.n_groups - 1].n_events++;
     }
+    for (size_t i = 0; kernel_cgroup_needs_clocks(bpf) && i < watch.n_groups; i++)
+        watch.groups[i].clock_fd = kernel_event_open(
+            &(struct event_attr){ PERF_TYPE_SOFTWARE, .config = { PERF_COUNT_SW_CPU_CLOCK } }, cpu,
+            watch.events[0].fd);
     int r = kernel_group_enable(watch.events[0].fd);
     return r < 0 ? r : kernel_cgroup_watch(bpf, cpu, &watch);
-}
-
-static void print_record(const struct cgroup_record *record, void *out)
-{
-    (void)fprintf(out, "%llu %llu %s\n", record->tally->ns, record->tally->events[0].count, record->path);
 }
 
 static int run(char **configs, size_t n_events, struct error *err)
 {
     struct cgroup_bpf *bpf = NULL;
     struct cpulist online;
-    uint64_t lost_ns = 0;
+    struct cgroup_collection all = { 0 };
 
     if (n_events == 0 || n_events > CGROUP_MAX_EVENTS)
         return error_set(err, -EINVAL, "give 1 to %d events", CGROUP_MAX_EVENTS);
@@ -58,7 +57,9 @@ static int run(char **configs, size_t n_events, struct error *err)
     for (bool last = false; r >= 0 && !last;) {
         (void)fflush(stdout);
         last = poll(&(struct pollfd){ .fd = STDIN_FILENO, .events = POLLIN }, 1, SWEEP_MS) != 0;
-        r = kernel_cgroup_collect(bpf, print_record, stdout, &lost_ns);
+        r = kernel_cgroup_collect(bpf, &all);
+        FOREACH(record, all.records, all.n_records)
+            (void)printf("%llu %llu %s\n", record->tally->ns, record->tally->events[0].count, record->path);
     }
     kernel_cgroup_bpf_close(bpf);
     return r < 0 ? error_set(err, r, "cannot count: error %d", -r) : 0;

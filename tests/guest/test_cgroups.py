@@ -97,6 +97,7 @@ def crowd():
         DAEMON_PREFIX="/usr/bin/setpriv --bounding-set=-bpf,-sys_admin"
         start_daemon --config.file config.yaml
         scrape not_permitted
+        record doctor-of-root $PMUSTATD doctor
         stop_daemon
         record doctor-not_permitted $DAEMON_PREFIX $PMUSTATD doctor --config.file config.yaml
         DAEMON_PREFIX=
@@ -136,6 +137,11 @@ def test_without_bpf_the_host_goes_on_and_the_reason_is_given(crowd, reason):
     assert reason != "not_permitted" or "CAP_BPF" in doctor.output
 
 
+def test_roots_doctor_answers_for_the_daemon(crowd):
+    doctor = crowd["doctor-of-root"]
+    assert doctor.status == 1 and "cgroups is absent (not_permitted)" in doctor.output and "CAP_BPF" in doctor.output
+
+
 def test_a_task_that_another_cpu_moves_is_split_at_its_own_move():
     seen = LAB.run(PRELUDE + """
         start_daemon --config.file config.yaml
@@ -163,15 +169,77 @@ def test_a_task_that_another_cpu_moves_is_split_at_its_own_move():
     assert ours == pytest.approx(by_kernel, rel=0.05) and ours > 0.3
 
 
-def test_on_linux_6_12_it_counts_or_names_the_missing_helper():
-    """Debian's 6.12.122 defines the helper, but offers it to no program."""
-    seen = Lab("spr", cpus=2, kernel="6.12").run(PRELUDE + """
+@pytest.fixture(scope="module")
+def awkward():
+    return LAB.run(PRELUDE + r"""
+        echo +cpuset | tee /sys/fs/cgroup/cgroup.subtree_control >$jobs/cgroup.subtree_control
         start_daemon --config.file config.yaml
-        inside job true
-        scrape_often metrics 1 0.2
-    """, FILES)
-    metrics = seen.scrape("metrics")
-    if metrics.reason("cgroups") == "ok":
-        assert metrics.value("pmu_cgroup_instructions_total", cgroup="jobs/job") > 0
-    else:
-        assert metrics.reason("cgroups") == "no_bpf" and "lacks bpf_perf_event_read_value" in seen.log
+        work() { inside "$1" "$LOAD 1 0.1"; }
+        work "deep$(printf '/d%.0s' $(seq 300))"
+        work "$(printf 'n%.0s' $(seq 300))"
+        work "$(printf 'n%.0s' $(seq 600))"
+        mkdir $jobs/limited $jobs/unused
+        echo 1 >$jobs/limited/cpuset.cpus
+        echo 20000 100000 >$jobs/limited/cpu.max
+        inside limited "$LOAD 1 0.6"
+        scrape_often names 1 1.5
+        record limited cat $jobs/limited/cpu.stat
+        record status get /
+        record doctor $PMUSTATD doctor
+
+        inside near "exec taskset 1 $LOAD 1 600 5000 50000" &
+        inside far "exec taskset 2 $LOAD 1 600 5000 50000" &
+        sleep 0.3
+        for cpus in 0 ""; do
+            $PMUSTATD pause ${cpus:+--cpu-list $cpus} -- sh -c 'touch paused; while [ -e paused ]; do sleep 0.3; done' &
+            wait_until test -e paused
+            for wait in 0.2 1; do
+                scrape_often paused$cpus 1 $wait
+                record usage$cpus cat $jobs/near/cpu.stat
+            done
+            rm paused
+            wait $!
+            sleep 0.5
+        done
+        echo 1 >$jobs/cgroup.kill
+    """, {"config.yaml": "cgroups: {include: ['jobs/*', 'system.slice/slurmstepd.scope/job_*']}"})
+
+
+def test_deep_cgroups_and_long_names_are_counted_or_reported_as_lost(awkward):
+    metrics = awkward.scrape("names")
+    for name in ("deep", "n" * 300):
+        assert metrics.value("pmu_cgroup_cpu_seconds_total", cgroup=f"jobs/{name}") == pytest.approx(0.1, abs=0.02)
+    assert metrics.value("pmu_cgroup_lost_cpu_seconds_total") == pytest.approx(0.1, abs=0.02)
+
+
+def test_one_that_has_not_run_is_served_at_0(awkward):
+    assert awkward.scrape("names").value("pmu_cgroup_flops_total", cgroup="jobs/unused") == 0
+
+
+def test_limits_are_the_kernels(awkward):
+    metrics, stat = awkward.scrape("names"), dict(line.split() for line in awkward.output("limited").splitlines())
+    assert [(one.labels["cgroup"], one.value) for one in metrics.select("pmu_cgroup_allocated_cpus")] == [
+        ("jobs/limited", 0.2)]
+    throttled = metrics.value("pmu_cgroup_throttled_seconds_total", cgroup="jobs/limited")
+    assert throttled == pytest.approx(int(stat["throttled_usec"]) / 1e6) and throttled > 0.3
+
+
+@pytest.mark.parametrize("page", ["status", "doctor"])
+def test_what_each_pattern_matches_is_shown(awkward, page):
+    assert "jobs/* matches 4 cgroups, such as jobs/deep" in awkward.output(page)
+    assert "system.slice/slurmstepd.scope/job_* matches nothing" in awkward.output(page)
+
+
+@pytest.mark.parametrize("cpus", ["0", ""])
+def test_cpu_time_is_served_throughout_a_pause(awkward, cpus):
+    span = Span(*awkward.scrapes(f"paused{cpus}"))
+    first, last = (int(record.output.split()[1]) / 1e6 for record in awkward.all(f"usage{cpus}"))
+    assert span.increase("pmu_cgroup_cpu_seconds_total", cgroup="jobs/near") == pytest.approx(last - first, abs=0.015)
+    assert last - first > 0.05 and not span.last.select("pmu_cgroup_cycles_total", cgroup="jobs/near")
+
+
+def test_a_pause_of_one_cpu_leaves_the_other(awkward):
+    span = Span(*awkward.scrapes("paused0"))
+    assert span.last.label_values("pmu_cycles_total", "cpu") == {"1"} and span.last.reason("ipc") == "paused"
+    assert span.increase("pmu_cgroup_instructions_total", cgroup="jobs/far") == pytest.approx(
+        2.5 * span.increase("pmu_cgroup_cycles_total", cgroup="jobs/far"), rel=0.01)

@@ -13,9 +13,25 @@ static struct job {
     double share;
     bool exists, has_tallies;
     uint32_t core_type;
+    uint64_t uncounted;
     struct cgroup_tally tally;
 } jobs[MAX_JOBS];
 static size_t n_jobs;
+
+/* What has been tallied and set aside, first for the next collection and then for its caller. */
+static struct job finished[MAX_JOBS];
+static struct cgroup_record records[MAX_JOBS];
+static size_t n_finished;
+
+static void set_aside(struct job *job)
+{
+    if (n_finished == MAX_JOBS)
+        sim_abort("too many tallies");
+    if (job->has_tallies)
+        finished[n_finished++] = *job;
+    job->tally = (struct cgroup_tally){ 0 };
+    job->has_tallies = false;
+}
 
 struct cgroup_bpf {
     struct watched_cpu {
@@ -80,14 +96,22 @@ static struct cgroup_tally end_interval(struct watched_cpu *cpu)
 
 void kernel_cgroup_flush(struct cgroup_bpf *bpf, int cpu)
 {
-    if (!bpf || !bpf->cpus[cpu].watched || !sim.cpus[cpu].online)
+    if (!bpf || !bpf->cpus[cpu].watched)
         return;
     const struct cgroup_tally interval = end_interval(&bpf->cpus[cpu]);
+    if (!sim.cpus[cpu].online || interval.ns == 0)
+        return;
     for (struct job *job = jobs; job < jobs + n_jobs; job++) {
         struct cgroup_tally *tally = &job->tally;
 
         if (!job->exists || job->cpu != cpu)
             continue;
+        if (job->uncounted != bpf->cpus[cpu].watch.uncounted)
+            set_aside(job);
+        job->uncounted = bpf->cpus[cpu].watch.uncounted;
+        tally->first_ns = job->has_tallies ? tally->first_ns : sim.now_ns - interval.ns;
+        tally->last_ns = sim.now_ns;
+        tally->last_cpu = (unsigned)cpu;
         job->has_tallies = true;
         job->core_type = bpf->cpus[cpu].watch.core_type;
         tally->ns += share_of(interval.ns, job->share);
@@ -129,7 +153,7 @@ void sim_end_job(const char *path)
 
 void jobs_forget(void)
 {
-    n_jobs = 0;
+    n_jobs = n_finished = 0;
     cgroup_tree_forget();
 }
 
@@ -143,12 +167,12 @@ bool sim_bpf_is_loaded(void)
     return loaded;
 }
 
-int kernel_cgroup_bpf_open(int root_fd, size_t capacity, size_t n_core_types, struct cgroup_bpf **ret,
+int kernel_cgroup_bpf_open(int root_fd, size_t capacity, size_t n_tallies, struct cgroup_bpf **ret,
                            struct error *err)
 {
     (void)root_fd;
     (void)capacity;
-    (void)n_core_types;
+    (void)n_tallies;
     if (loaded)
         sim_abort("the program is loaded twice");
     if (sim.bpf_error)
@@ -164,10 +188,15 @@ void kernel_cgroup_bpf_close(struct cgroup_bpf *bpf)
     free(bpf);
 }
 
+bool kernel_cgroup_needs_clocks(const struct cgroup_bpf *bpf)
+{
+    (void)bpf;
+    return false;
+}
+
 int kernel_cgroup_watch(struct cgroup_bpf *bpf, int cpu, const struct cgroup_watch *watch)
 {
-    if (bpf->cpus[cpu].watched)
-        sim_abort("CPU %d is watched twice", cpu);
+    kernel_cgroup_flush(bpf, cpu);
     bpf->cpus[cpu] = (struct watched_cpu){ .watched = true, .watch = *watch };
     (void)end_interval(&bpf->cpus[cpu]);
     return 0;
@@ -179,19 +208,16 @@ void kernel_cgroup_unwatch(struct cgroup_bpf *bpf, int cpu)
     bpf->cpus[cpu].watched = false;
 }
 
-int kernel_cgroup_collect(struct cgroup_bpf *bpf,
-                          void (*visit)(const struct cgroup_record *record, void *context), void *context,
-                          uint64_t *ret_lost_ns)
+int kernel_cgroup_collect(struct cgroup_bpf *bpf, struct cgroup_collection *ret)
 {
     FOREACH_CPU(cpu, SIM_ALL_CPUS)
     kernel_cgroup_flush(bpf, cpu);
-    for (struct job *job = jobs; job < jobs + n_jobs; job++) {
-        if (!job->has_tallies)
-            continue;
-        visit(&(struct cgroup_record){ job->path, job->core_type, &job->tally }, context);
-        job->tally = (struct cgroup_tally){ 0 };
-        job->has_tallies = false;
-    }
-    *ret_lost_ns = 0;
+    for (struct job *job = jobs; job < jobs + n_jobs; job++)
+        set_aside(job);
+    for (size_t i = 0; i < n_finished; i++)
+        records[i] = (struct cgroup_record){ finished[i].path, false, finished[i].core_type,
+                                             finished[i].uncounted, &finished[i].tally };
+    *ret = (struct cgroup_collection){ records, n_finished, 0 };
+    n_finished = 0;
     return 0;
 }

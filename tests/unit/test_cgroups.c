@@ -1,8 +1,6 @@
 /* The totals per cgroup, on the simulated BPF program. The lab tests the real one. */
 #include <stdio.h>
 
-#include "../../daemon/count/cgroup_counts.h"
-#include "pmustatd/plan/binding.h"
 #include "unit/support/allocations.h"
 #include "unit/support/judge.h"
 
@@ -31,8 +29,8 @@ START_TEST(shares_hold_through_reloads_pauses_and_hotplug)
             ck_assert_int_eq(reload(monitor, "cgroups: {}"), 0);
         if (step == 2) {
             monitor_pause(monitor);
-            ck_assert_str_eq(drive_reason(monitor, "cgroups"), "paused");
-            ck_assert(isnan(cpu_seconds(monitor, "system.slice/a.service")));
+            ck_assert_str_eq(drive_reason(monitor, "cgroups_ipc"), "paused");
+            ck_assert_uint_eq(drive_count(monitor, "pmu_cgroup_cycles_total"), 0);
             monitor_resume(monitor);
         }
         sim_set_online(1, step != 3);
@@ -69,37 +67,135 @@ START_TEST(cgroups_never_exceed_the_host_on_a_restless_load)
 }
 END_TEST
 
-/* On for 2 ms and 1000 instructions with 300 FLOPs; off for 1 ms and 3000 instructions. */
-START_TEST(a_missed_part_is_scaled_by_the_cgroups_own_instructions)
+#define EVERY_METRIC                                                                                         \
+    "{metrics: [{name: twice_ipc, expr: 2 * instructions / cycles}, {name: misses_total, type: counter, "    \
+    "expr: cache-misses}, "                                                                                  \
+    "{name: faults_total, type: counter, expr: page-faults}], cgroups: {include: ['*'], presets: [ipc, "     \
+    "flops, topdown, "                                                                                       \
+    "topdown2, cache, branch], metrics: [twice_ipc, pmu_misses_total, faults_total]}}"
+
+/* A simulated job has a share of all that its CPU does, and so the same ratios. */
+START_TEST(every_core_metric_is_served_with_its_error)
 {
-    CLEANUP(config_freep) struct config *config = drive_config("cgroups: {}");
-    CLEANUP(machine_freep) struct machine *machine = NULL;
-    CLEANUP(resolver_freep) struct resolver *resolver = NULL;
-    CLEANUP(binding_freep) struct binding *binding = NULL;
-    CLEANUP(totals_release) struct totals totals = { 0 };
-    struct columns columns;
-    struct error err;
+    static const char *const gauges[] = { "instructions_per_cycle", "topdown_ratio category=backend_bound",
+                                          "cache_miss_ratio",       "cache_misses_per_kilo_instruction",
+                                          "branch_miss_ratio",      "twice_ipc" };
+    static const char *const metrics[] = { "ipc",   "flops",  "topdown",  "topdown2",
+                                           "cache", "branch", "twice_ipc" };
 
-    sim_boot(&(struct sim_host){ .cpu = "amdzen4" }); /* which has one event for FLOPS */
-    ck_assert(machine_discover(&machine, &err) == 0 &&
-              resolver_new(machine, config->catalogs, &resolver, &err) == 0 &&
-              binding_new(config, resolver, &binding, &err) == 0 &&
-              columns_init(&columns, binding->cgroups, AGGREGATE_CPU, NULL, &totals, &binding->arena) == 0);
-    const struct metric *ipc = scope_find_metric(binding->cgroups, FROM_PRESET, "cgroups_ipc");
-    const struct metric *flops = scope_find_metric(binding->cgroups, FROM_PRESET, "cgroups_flops");
-    struct totals_row *sums = totals_add_row(columns.table);
-    struct cgroup_counts *counts = cgroup_counts_new(&columns, sums);
+    sim_boot(&(struct sim_host){ .cpu = _i ? "amdzen4" : "sapphirerapids", .n_cpus = 2 });
+    sim_start_job("a", 1, 0.25);
+    sim_start_job("b", 1, 0.75);
+    START_MONITOR(monitor, EVERY_METRIC);
+    drive_for(monitor, SECONDS(20));
 
-    cgroup_counts_add(counts,
-                      &(struct cgroup_tally){
-                          1000000, { { .count = 3000 }, { .count = 1500 }, { 0, 1000000, 3000, 1500 } } });
-    ck_assert(cgroup_counts_are_waiting(counts, &flops->counters) &&
-              !cgroup_counts_are_waiting(counts, &ipc->counters));
-    cgroup_counts_add(
-        counts, &(struct cgroup_tally){ 2000000, { { .count = 1000 }, { .count = 500 }, { .count = 300 } } });
-    assert_near(sums->cells[columns.of_series[flops->series->index]].pending, 1200, 1e-12);
-    assert_near(sums->cells[columns.of_series[ipc->series->index]].pending, 4000, 0);
-    cgroup_counts_free(counts);
+    assert_near(measured_over_true(monitor, "pmu_cgroup_flops_by_precision_total cgroup=a", 1, SIM_FLOPS,
+                                   SECONDS(20)),
+                0.25, 0.01);
+    assert_near(measured_over_true(monitor, "pmu_cgroup_topdown_slots_total cgroup=b category=retiring", 1,
+                                   SIM_RETIRING, SECONDS(20)),
+                0.75, 0.02);
+    assert_near(measured_over_true(monitor,
+                                   "pmu_cgroup_topdown_level2_slots_total cgroup=a category=memory_bound", 1,
+                                   SIM_MEMORY_BOUND, SECONDS(20)),
+                0.25, 0.03);
+    assert_near(drive_value(monitor, "pmu_cgroup_misses_total"),
+                drive_value(monitor, "pmu_misses_total cpu=1"), 0.01);
+    assert_near(drive_value(monitor, "pmu_cgroup_flops_per_second cgroup=a"),
+                drive_value(monitor, "pmu_flops_per_second cpu=1") / 4, 0.01);
+    ck_assert_double_eq(drive_value(monitor, "pmu_cgroup_flops_total"),
+                        drive_value(monitor, "pmu_cgroup_flops_by_precision_total"));
+    ck_assert_uint_eq(drive_count(monitor, "pmu_cgroup_vector_flops_total"), _i ? 0 : 2);
+    for (size_t i = 0; i < ARRAY_LEN(gauges); i++)
+        assert_near(drive_value(monitor, "pmu_cgroup_%s cgroup=a", gauges[i]),
+                    drive_value(monitor, "pmu_%s cpu=1", gauges[i]), 0.02);
+    for (size_t i = 0; i < ARRAY_LEN(metrics); i++)
+        ck_assert_double_lt(
+            drive_value(monitor, "pmu_cgroup_estimate_error_ratio cgroup=a metric=%s", metrics[i]), 0.03);
+    ck_assert_str_eq(drive_reason(monitor, "cgroups_faults_total"), "unsupported_event");
+}
+END_TEST
+
+START_TEST(a_restless_cgroup_has_about_the_error_of_its_cpu)
+{
+    sim_boot(&(struct sim_host){ .n_cpus = 2 });
+    sim_run(1, sim_hidden_phases(SECONDS(0.3), 1));
+    sim_start_job("steady", 0, 1);
+    sim_start_job("restless", 1, 1);
+    START_MONITOR(monitor, "{adaptive: false, cgroups: {include: ['*']}}");
+    drive_for(monitor, SECONDS(30));
+
+    ck_assert_double_lt(drive_value(monitor, "pmu_cgroup_estimate_error_ratio cgroup=steady metric=flops"),
+                        0.002);
+    const double of_cpu = drive_value(monitor, "pmu_estimate_error_ratio cpu=1 metric=flops");
+    const double own = drive_value(monitor, "pmu_cgroup_estimate_error_ratio cgroup=restless metric=flops");
+    ck_assert_msg(own > of_cpu / 2 && own < 4 * of_cpu, "%g, and its CPU's is %g", own, of_cpu);
+}
+END_TEST
+
+START_TEST(jobs_too_short_to_meet_every_group_get_their_flops)
+{
+    char path[32];
+
+    sim_boot(&(struct sim_host){ .n_cpus = 1 });
+    START_MONITOR(monitor, "{presets: [cache, branch, topdown], cgroups: {include: ['*']}}");
+    drive_for(monitor, SECONDS(30));
+    const double before = sim_truth(0, SIM_FLOPS);
+    for (int i = 0; i < (_i ? 200 : 1); i++) {
+        (void)snprintf(path, sizeof(path), "job%d", i);
+        sim_start_job(path, 0, 1);
+        drive_for(monitor, SECONDS(0.02));
+        sim_end_job(path);
+    }
+    const double flops = sim_truth(0, SIM_FLOPS) - before;
+    drive_for(monitor, SECONDS(20));
+
+    assert_near(drive_value(monitor, "pmu_cgroup_flops_total"), flops, 0.01);
+    assert_near(drive_value(monitor, "pmu_cgroup_flops_total cgroup=job0"), flops / (_i ? 200 : 1), 0.02);
+    assert_near(drive_value(monitor, "pmu_cgroup_lifetime_seconds_total cgroup=job0"), 0.02, 0.01);
+    ck_assert_double_gt(drive_value(monitor, "pmu_cgroup_estimate_error_ratio metric=flops"), 0);
+}
+END_TEST
+
+START_TEST(a_pause_takes_no_cpu_time_and_no_counts_of_other_cpus)
+{
+    struct cpulist paused = { 0 };
+
+    sim_boot(&(struct sim_host){ .n_cpus = 2 });
+    sim_start_job("near", 0, 1);
+    sim_start_job("far", 1, 1);
+    START_MONITOR(monitor, "cgroups: {include: ['*']}");
+    drive_for(monitor, SECONDS(3));
+    const double before = cpu_seconds(monitor, "near"),
+                 cycles = drive_value(monitor, "pmu_cgroup_cycles_total cgroup=near");
+    const double uncounted = drive_value(monitor, "pmu_cgroup_uncounted_cpu_seconds_total cgroup=near");
+
+    cpulist_add(&paused, 0);
+    if (_i)
+        monitor_pause(monitor);
+    else
+        monitor_pause_cpus(monitor, &paused);
+    ck_assert_uint_eq(sim_costs(0).n_fds, 0);
+    drive_reload(monitor, "{aggregate: cpu, cgroups: {include: ['*']}}");
+    const double far =
+        measured_over_true(monitor, "pmu_cgroup_flops_total cgroup=far", 1, SIM_FLOPS, SECONDS(10));
+    ck_assert(_i ? isnan(far) : fabs(far - 1) < 0.01);
+    ck_assert_uint_eq(sim_costs(0).n_fds, 0);
+    ck_assert_uint_eq(drive_count(monitor, "pmu_cgroup_cycles_total cgroup=near"), 0);
+    ck_assert_str_eq(drive_reason(monitor, "cgroups"), "ok");
+    ck_assert_str_eq(drive_reason(monitor, "cgroups_flops"), "paused");
+    assert_near(cpu_seconds(monitor, "near") - before, 10, 0.02);
+
+    monitor_pause_cpus(monitor, &(struct cpulist){ 0 });
+    monitor_resume(monitor);
+    drive_for(monitor, SECONDS(3));
+    ck_assert_double_lt(drive_value(monitor, "pmu_metric_unavailable_seconds_total metric=cgroups"), 1e-6);
+    assert_near(drive_value(monitor, "pmu_cgroup_cycles_total cgroup=near"), 2 * cycles, 0.05);
+    assert_near(drive_value(monitor, "pmu_cgroup_uncounted_cpu_seconds_total cgroup=near") - uncounted, 10,
+                0.02);
+    sim_end_job("near");
+    drive_for(monitor, SECONDS(1));
+    ck_assert_uint_eq(drive_count(monitor, "pmu_cgroup_cycles_total cgroup=near"), 0);
 }
 END_TEST
 
@@ -231,11 +327,36 @@ START_TEST(a_sum_that_would_lack_a_core_type_is_absent)
 }
 END_TEST
 
+START_TEST(a_hybrid_sums_over_its_core_types)
+{
+    sim_boot(&(struct sim_host){ .cpu = "alderlake" });
+    sim_start_job("a/p", 0, 1);
+    sim_start_job("a/e", 3, 1);
+    START_MONITOR(monitor, "cgroups: {include: [a], presets: [ipc, topdown]}");
+    drive_for(monitor, SECONDS(30));
+
+    assert_near(drive_value(monitor, "pmu_cgroup_instructions_per_cycle"),
+                (sim_truth(0, SIM_INSTRUCTIONS) + sim_truth(3, SIM_INSTRUCTIONS)) /
+                    (sim_truth(0, SIM_CYCLES) + sim_truth(3, SIM_CYCLES)),
+                0.001);
+    assert_near(drive_value(monitor, "pmu_cgroup_topdown_ratio category=retiring"),
+                (sim_truth(0, SIM_RETIRING) + sim_truth(3, SIM_RETIRING)) /
+                    (sim_truth(0, SIM_SLOTS) + sim_truth(3, SIM_SLOTS)),
+                0.02);
+    assert_near(drive_value(monitor, "pmu_cgroup_slots_total"),
+                sim_truth(0, SIM_SLOTS) + sim_truth(3, SIM_SLOTS), 0.01);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, shares_hold_through_reloads_pauses_and_hotplug, 0, 2);
     tcase_add_loop_test(tests, cgroups_never_exceed_the_host_on_a_restless_load, 0, 4);
-    tcase_add_test(tests, a_missed_part_is_scaled_by_the_cgroups_own_instructions);
+    tcase_add_loop_test(tests, every_core_metric_is_served_with_its_error, 0, 2);
+    tcase_add_test(tests, a_restless_cgroup_has_about_the_error_of_its_cpu);
+    tcase_add_loop_test(tests, jobs_too_short_to_meet_every_group_get_their_flops, 0, 2);
+    tcase_add_loop_test(tests, a_pause_takes_no_cpu_time_and_no_counts_of_other_cpus, 0, 2);
+    tcase_add_test(tests, a_hybrid_sums_over_its_core_types);
     tcase_add_loop_test(tests, a_cgroup_counts_towards_its_nearest_matched_ancestor, 0, ARRAY_LEN(patterns));
     tcase_add_test(tests, an_ended_cgroup_stays_five_minutes_and_a_recreated_one_carries_on);
     tcase_add_test(tests, past_the_limit_the_rest_share_one_series);

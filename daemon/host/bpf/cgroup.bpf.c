@@ -11,6 +11,9 @@
 /* The kernel offers its tracepoints and bpf_perf_event_read_value() only to programs that declare this. */
 char compatibility[] SEC("license") = "GPL";
 
+/* Set by the loader, so that the verifier skips the call of a helper that the kernel does not offer. */
+const volatile bool needs_clocks = false;
+
 /* The fields that we use. libbpf finds their offsets in the running kernel's BTF. */
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 struct kernfs_node {
@@ -31,16 +34,28 @@ struct css_set {
 struct task_struct {
     struct css_set *cgroups;
 };
+typedef struct {
+    long value;
+} local64_t;
+struct perf_event {
+    local64_t count;
+};
+struct bpf_event_entry {
+    struct perf_event *event;
+};
+struct bpf_array {
+    void *ptrs[0];
+};
 #pragma clang attribute pop
 
 enum {
     NAMED_LEVELS = 32, /* a power of two; a deeper cgroup is taken for its ancestor at this level */
-    MAX_LEVELS = 256,
-    NAME_SIZE = 257, /* one more than a name takes, to tell when it is cut short */
+    CLIMB_LEVELS = 64, /* the square root of the greatest depth */
     /* The events are read one after another, so their intervals differ a little from the clock's. */
     READ_SKEW_NS = 5000,
     STEADY_SKEW_NS = 1000000, /* a group that stays on is short by more only if a trial has held it off */
     SHARE_BITS = 16,
+    MAX_ERRNO = 4095,
 };
 
 /* The part of an interval in which one event was on. The anchors' counts are 0 unless its group has them. */
@@ -52,16 +67,19 @@ struct scratch {
     struct cgroup_tally interval, after_move;
     struct seen_part seen[CGROUP_MAX_EVENTS], group_seen;
     __u64 enabled_ns; /* the sum of all groups' */
+    __u64 uncounted;
+    __u64 ancestor; /* how far the climb to the root has come */
     const char *names[NAMED_LEVELS];
     __u64 length; /* of the path, with its NUL */
+    volatile __u64 events_address;
     volatile __u32 depth;
-    char path[CGROUP_PATH_SIZE + NAME_SIZE];
+    char path[2 * CGROUP_PATH_SIZE]; /* starts with a struct cgroup_path */
 };
 
 /* The loader sets the sizes that are missing. */
 struct {
     __uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);
-    __type(key, __u32); /* CPU * CGROUP_MAX_FDS + index */
+    __type(key, __u32); /* CPU * FDS_PER_CPU + index */
     __type(value, __u32);
 } events SEC(".maps");
 
@@ -132,9 +150,9 @@ __noinline int append_name(__u32 index)
         return 0;
 
     __u64 start = scratch->length & (CGROUP_PATH_SIZE - 1);
-    long size =
-        bpf_probe_read_kernel_str(scratch->path + start, NAME_SIZE, scratch->names[index % NAMED_LEVELS]);
-    if (size <= 0 || size >= NAME_SIZE || start + (__u64)size >= CGROUP_PATH_SIZE)
+    long size = bpf_probe_read_kernel_str(scratch->path + start, CGROUP_PATH_SIZE,
+                                          scratch->names[index % NAMED_LEVELS]);
+    if (size <= 0 || start + (__u64)size >= CGROUP_PATH_SIZE)
         return 0;
     if (start > 0)
         scratch->path[(start - 1) & (CGROUP_PATH_SIZE - 1)] = '/';
@@ -142,38 +160,109 @@ __noinline int append_name(__u32 index)
     return 1;
 }
 
-/* Writes the path of the CPU's cgroup to the scratch area. It is empty for one that is not below the root, as
- * when the daemon sees only a container's part of the tree. Taking the path now, and not from the file
- * system later, is what lets a job that lasts a millisecond have its name. */
+enum { CLIMB_GOES_ON, CLIMB_AT_ROOT, CLIMB_OUTSIDE };
+
+/* Goes up some levels, and keeps the names of the highest. */
+__noinline int climb(__u64 root_id)
+{
+    struct scratch *scratch = array_item(&scratches, 0);
+
+    for (__u32 i = 0; scratch && i < CLIMB_LEVELS; i++) {
+        struct cgroup *cgroup = (struct cgroup *)scratch->ancestor;
+
+        if (!cgroup)
+            return CLIMB_OUTSIDE;
+        if (BPF_CORE_READ(cgroup, kn, id) == root_id)
+            return CLIMB_AT_ROOT;
+        scratch->names[scratch->depth++ % NAMED_LEVELS] = BPF_CORE_READ(cgroup, kn, name);
+        scratch->ancestor = (__u64)BPF_CORE_READ(cgroup, self.parent, cgroup);
+    }
+    return CLIMB_GOES_ON;
+}
+
+/* Writes the path of the CPU's cgroup to the scratch area, and returns whether that is all of it. It is empty
+ * for one that is not below the root, as when the daemon sees only a container's part of the tree. Taking the
+ * path now, and not from the file system later, is what lets a job that lasts a millisecond have its name. */
 __noinline int write_path(void)
 {
     const struct cpu_state *state = this_cpu();
     struct scratch *scratch = array_item(&scratches, 0);
-    __u32 depth = 0;
+    int progress = CLIMB_GOES_ON;
+    __u32 level = 0;
 
     if (!state || !scratch)
         return 0;
-    struct cgroup *cgroup = (struct cgroup *)state->cgroup_address;
     scratch->path[0] = '\0';
+    scratch->ancestor = state->cgroup_address;
+    scratch->depth = 0;
+    scratch->length = 0;
     /* A cgroup that the running task was moved out of may have been freed since. */
+    struct cgroup *cgroup = (struct cgroup *)state->cgroup_address;
     if (BPF_CORE_READ(cgroup, kn, id) != state->cgroup_id)
         return 0;
-    for (; BPF_CORE_READ(cgroup, kn, id) != state->root_id; depth++) {
-        scratch->names[depth % NAMED_LEVELS] = BPF_CORE_READ(cgroup, kn, name);
-        cgroup = BPF_CORE_READ(cgroup, self.parent, cgroup);
-        if (!cgroup || depth == MAX_LEVELS)
-            return 0;
-    }
-    /* Passing through memory makes the verifier forget the depth, so it checks the next loop only once. */
-    scratch->depth = depth;
-    depth = scratch->depth;
-    scratch->length = 0;
-    for (__u32 level = 0; level < NAMED_LEVELS && level < depth; level++)
-        if (!append_name(depth - 1 - level))
-            break;
+    for (__u32 i = 0; i < CLIMB_LEVELS && progress == CLIMB_GOES_ON; i++)
+        progress = climb(state->root_id);
+    if (progress != CLIMB_AT_ROOT)
+        return progress == CLIMB_OUTSIDE;
+    const __u32 depth = scratch->depth;
+    while (level < NAMED_LEVELS && level < depth && append_name(depth - 1 - level))
+        level++;
     if (scratch->length == 0)
         scratch->path[0] = '\0';
+    return level == depth;
+}
+
+static __always_inline bool read_counter(__u32 cpu, __u32 index, struct bpf_perf_event_value *ret)
+{
+    if (!needs_clocks)
+        return bpf_perf_event_read_value(&events, cpu * FDS_PER_CPU + index, ret, sizeof(*ret)) == 0;
+    const __u64 count = bpf_perf_event_read(&events, cpu * FDS_PER_CPU + index);
+    *ret = (struct bpf_perf_event_value){ count, count, count };
+    return count < (__u64)-MAX_ERRNO;
+}
+
+/* Reading slots brings every top-down field up to date, and clears the register (intel_update_topdown_event).
+ * The helper would do all that again for each field, with the whole PMU stopped. */
+__noinline int find_count(__u32 cpu, __u32 index)
+{
+    struct cpu_state *state = array_item(&cpus, cpu);
+    struct scratch *scratch = array_item(&scratches, 0);
+    struct bpf_event_entry *entry = NULL;
+    struct bpf_perf_event_value value;
+    __u64 count = 0;
+
+    if (!state || !scratch)
+        return 0;
+    __u64 *address = &state->count_addresses[below(index, CGROUP_MAX_FDS)];
+    if (*address != COUNT_WANTED)
+        return 0;
+    *address = 0;
+    if (!bpf_core_field_exists(struct bpf_array, ptrs) ||
+        !bpf_core_field_exists(struct bpf_event_entry, event))
+        return 0;
+    /* Passing through memory makes a number of the map's address. */
+    scratch->events_address = (__u64)&events;
+    void **entries = (void **)(scratch->events_address + bpf_core_field_offset(struct bpf_array, ptrs));
+    bpf_probe_read_kernel(&entry, sizeof(void *), entries + ((__u64)cpu * FDS_PER_CPU + index));
+    const __u64 found = (__u64)BPF_CORE_READ(entry, event) + bpf_core_field_offset(struct perf_event, count);
+    if (read_counter(cpu, index, &value) &&
+        bpf_probe_read_kernel(&count, sizeof(count), (void *)found) == 0 && count == value.counter)
+        *address = found;
     return 0;
+}
+
+/* Takes the group's times. Returns false if it has been off all along. */
+static __always_inline bool note_time_on(struct scratch *scratch, struct cpu_group *group,
+                                         const struct bpf_perf_event_value *value)
+{
+    const __u64 on_ns = value->running - group->running_ns, due_ns = value->enabled - group->enabled_ns;
+    const __u64 skew_ns = group->rotates ? READ_SKEW_NS : STEADY_SKEW_NS, ns = scratch->interval.ns;
+
+    group->enabled_ns = value->enabled;
+    group->running_ns = value->running;
+    scratch->enabled_ns += due_ns;
+    scratch->group_seen.ns = due_ns + skew_ns < ns ? on_ns : due_ns - on_ns < ns ? ns - (due_ns - on_ns) : 0;
+    return on_ns > 0;
 }
 
 /* Adds what an event has counted since the last reading to the interval. Returns 0 if it cannot be read, or
@@ -187,21 +276,15 @@ __noinline int read_event(__u32 cpu, __u32 group_index, __u32 event)
     if (!state || !scratch)
         return 0;
     struct cpu_group *group = &state->groups[below(group_index, CGROUP_MAX_GROUPS)];
-    if (bpf_perf_event_read_value(&events, cpu * CGROUP_MAX_FDS + event, &value, sizeof(value)) < 0)
+    const bool is_first = event == group->first_event;
+    if (needs_clocks && is_first &&
+        !(read_counter(cpu, CGROUP_MAX_FDS + group_index, &value) && note_time_on(scratch, group, &value)))
         return 0;
-    if (event == group->first_event) {
-        const __u64 on_ns = value.running - group->running_ns, due_ns = value.enabled - group->enabled_ns;
-        const __u64 skew_ns = group->rotates ? READ_SKEW_NS : STEADY_SKEW_NS, ns = scratch->interval.ns;
-
-        group->enabled_ns = value.enabled;
-        group->running_ns = value.running;
-        scratch->enabled_ns += due_ns;
-        if (on_ns == 0)
-            return 0;
-        scratch->group_seen.ns = due_ns + skew_ns < ns ? on_ns
-                                 : due_ns - on_ns < ns ? ns - (due_ns - on_ns)
-                                                       : 0;
-    }
+    const __u64 address = is_first ? 0 : state->count_addresses[below(event, CGROUP_MAX_FDS)];
+    if (address ? bpf_probe_read_kernel(&value.counter, sizeof(value.counter), (void *)address) < 0
+                : !read_counter(cpu, event, &value) ||
+                      (!needs_clocks && is_first && !note_time_on(scratch, group, &value)))
+        return 0;
     __u64 *before = &state->counts[below(event, CGROUP_MAX_FDS)];
     const __u64 count = value.counter - *before, index = state->indices[below(event, CGROUP_MAX_FDS)];
     *before = value.counter;
@@ -221,18 +304,20 @@ __noinline int read_group(__u32 cpu, __u32 group_index)
     if (!state || !scratch)
         return 0;
     const struct cpu_group *group = &state->groups[below(group_index, CGROUP_MAX_GROUPS)];
+    const __u32 first = group->first_event, n_events = group->n_events;
     scratch->group_seen = (struct seen_part){ 0 };
-    for (__u32 i = 0; i < CGROUP_MAX_EVENTS && i < group->n_events; i++) {
-        if (!read_event(cpu, group_index, group->first_event + i))
+    for (__u32 i = 0; i < CGROUP_MAX_EVENTS && i < n_events; i++) {
+        if (!read_event(cpu, group_index, first + i))
             return 0;
     }
-    for (__u32 i = 0; i < CGROUP_MAX_EVENTS && i < group->n_events; i++) {
-        const __u64 index = state->indices[below(group->first_event + i, CGROUP_MAX_FDS)];
+    const struct seen_part part = scratch->group_seen;
+    for (__u32 i = 0; i < CGROUP_MAX_EVENTS && i < n_events; i++) {
+        const __u64 index = state->indices[below(first + i, CGROUP_MAX_FDS)];
         struct seen_part *seen = &scratch->seen[below(index, CGROUP_MAX_EVENTS)];
 
-        seen->ns += scratch->group_seen.ns;
-        seen->instructions += scratch->group_seen.instructions;
-        seen->cycles += scratch->group_seen.cycles;
+        seen->ns += part.ns;
+        seen->instructions += part.instructions;
+        seen->cycles += part.cycles;
     }
     return 0;
 }
@@ -242,7 +327,7 @@ static __always_inline __u64 missed_part(__u64 whole, __u64 seen, __u64 missed_n
 {
     if (seen > 0)
         return whole > seen ? whole - seen : 0;
-    return missed_ns == ns ? whole : (whole * ((missed_ns << SHARE_BITS) / ns)) >> SHARE_BITS;
+    return (whole * ((missed_ns << SHARE_BITS) / ns)) >> SHARE_BITS;
 }
 
 __noinline int note_what_was_missed(__u32 index)
@@ -256,6 +341,9 @@ __noinline int note_what_was_missed(__u32 index)
     const struct seen_part *seen = &scratch->seen[below(index, CGROUP_MAX_EVENTS)];
     const __u64 ns = interval->ns;
 
+    /* Two groups that have the event were on at once. */
+    if (seen->ns > ns + ns / 4)
+        event->count = (event->count * ((ns << SHARE_BITS) / seen->ns)) >> SHARE_BITS;
     if (seen->ns >= ns)
         return 0;
     event->missed_ns = ns - seen->ns;
@@ -263,6 +351,28 @@ __noinline int note_what_was_missed(__u32 index)
         missed_part(interval->events[CGROUP_INSTRUCTIONS].count, seen->instructions, event->missed_ns, ns);
     event->missed_cycles =
         missed_part(interval->events[CGROUP_CYCLES].count, seen->cycles, event->missed_ns, ns);
+    return 0;
+}
+
+/* Most events have been on all along, or off. */
+__noinline int note_all_that_was_missed(__u32 n_events)
+{
+    struct scratch *scratch = array_item(&scratches, 0);
+
+    if (!scratch)
+        return 0;
+    struct cgroup_event_tally *tallied = scratch->interval.events;
+    const __u64 ns = scratch->interval.ns, instructions = tallied[CGROUP_INSTRUCTIONS].count,
+                cycles = tallied[CGROUP_CYCLES].count;
+    for (__u32 i = 0; i < CGROUP_MAX_EVENTS && i < n_events; i++) {
+        if (scratch->seen[i].ns == 0) {
+            tallied[i].missed_ns = ns;
+            tallied[i].missed_instructions = instructions;
+            tallied[i].missed_cycles = cycles;
+        } else if (scratch->seen[i].ns != ns) {
+            note_what_was_missed(i);
+        }
+    }
     return 0;
 }
 
@@ -285,11 +395,10 @@ __noinline int end_interval(void)
     state->clock_ns = now_ns;
     for (__u32 i = 0; i < CGROUP_MAX_GROUPS && i < state->n_groups; i++)
         read_group(cpu, i);
-    /* Hotplug has killed the events, and their clocks with them. */
-    if (state->n_groups > 0 && scratch->enabled_ns == 0)
-        scratch->interval.ns = 0;
-    for (__u32 i = 0; i < CGROUP_MAX_EVENTS && i < state->n_tallied; i++)
-        note_what_was_missed(i);
+    /* Hotplug has killed the events, and their clocks with them, or a trial has taken their place. */
+    scratch->uncounted =
+        state->uncounted | (state->n_groups > 0 && scratch->enabled_ns == 0 ? CGROUP_ALL_EVENTS : 0);
+    note_all_that_was_missed(state->n_tallied);
     return 0;
 }
 
@@ -306,7 +415,7 @@ static __always_inline bool start_tally(struct scratch *scratch, const struct ta
     struct tally_key path_key = { .cgroup_id = key->cgroup_id, .epoch = key->epoch };
 
     if (!bpf_map_lookup_elem(&paths, &path_key)) {
-        write_path();
+        scratch->path[__builtin_offsetof(struct cgroup_path, is_cut)] = (char)!write_path();
         /* Another CPU may be first, which is as good. */
         bpf_map_update_elem(&paths, &path_key, scratch->path, BPF_NOEXIST);
         if (!bpf_map_lookup_elem(&paths, &path_key))
@@ -325,10 +434,14 @@ __noinline int tally_interval(void)
     if (!state || !scratch || state->cgroup_id == state->root_id || scratch->interval.ns == 0)
         return 0;
 
-    const struct cgroup_tally *interval = &scratch->interval;
+    struct cgroup_tally *interval = &scratch->interval;
+    interval->first_ns = state->clock_ns - interval->ns;
+    interval->last_ns = state->clock_ns;
+    interval->last_cpu = bpf_get_smp_processor_id();
     struct tally_key key = { .cgroup_id = state->cgroup_id,
                              .epoch = state->epoch,
-                             .core_type = state->core_type };
+                             .core_type = state->core_type,
+                             .uncounted = scratch->uncounted };
     struct cgroup_tally *tally = bpf_map_lookup_elem(&tallies, &key);
     if (!tally) {
         if (start_tally(scratch, &key))
@@ -342,6 +455,10 @@ __noinline int tally_interval(void)
         return 0;
     }
     add(&tally->ns, interval->ns);
+    if (interval->first_ns < tally->first_ns)
+        tally->first_ns = interval->first_ns;
+    tally->last_ns = interval->last_ns;
+    tally->last_cpu = interval->last_cpu;
     for (__u32 i = 0; i < CGROUP_MAX_EVENTS && i < state->n_tallied; i++) {
         add(&tally->events[i].count, interval->events[i].count);
         if (interval->events[i].missed_ns == 0)
@@ -360,6 +477,8 @@ static __always_inline __u64 *move_time(__u64 cgroup_id)
     return whole ? &whole->moved_ns[below(cgroup_id % N_MOVE_TIMES, N_MOVE_TIMES)] : NULL;
 }
 
+enum { N_SUMS = __builtin_offsetof(struct cgroup_tally, first_ns) / sizeof(__u64) };
+
 /* Takes out of the interval the share that has passed since a task was last moved into the cgroup. */
 __noinline int split_at_move(__u64 cgroup_id)
 {
@@ -374,25 +493,31 @@ __noinline int split_at_move(__u64 cgroup_id)
         share = (since_ns << SHARE_BITS) / scratch->interval.ns;
 
     __u64 *before = (__u64 *)&scratch->interval, *after = (__u64 *)&scratch->after_move;
-    for (__u32 i = 0; i < sizeof(struct cgroup_tally) / sizeof(__u64); i++) {
+    for (__u32 i = 0; i < N_SUMS; i++) {
         after[i] = (before[i] * share) >> SHARE_BITS;
         before[i] -= after[i];
     }
     return 0;
 }
 
+__noinline int go_on_after_move(void)
+{
+    struct scratch *scratch = array_item(&scratches, 0);
+
+    /* The compiler would make a call of memcpy() of it, which BPF lacks. */
+    for (__u32 i = 0; scratch && i < N_SUMS; i++)
+        ((volatile __u64 *)&scratch->interval)[i] = ((__u64 *)&scratch->after_move)[i];
+    return 0;
+}
+
 /* Ends the interval and tallies it. `current_id` is the cgroup of the task that is running. */
 static __always_inline void account(struct cpu_state *state, __u64 current_id)
 {
-    struct scratch *scratch = array_item(&scratches, 0);
-    if (!scratch)
-        return;
-
     end_interval();
     if (current_id != state->cgroup_id) {
         split_at_move(current_id);
         tally_interval();
-        scratch->interval = scratch->after_move;
+        go_on_after_move();
         state->cgroup_id = current_id;
         state->cgroup_address = (__u64)current_cgroup();
     }
@@ -437,12 +562,13 @@ SEC("raw_tp")
 int pmustatd_flush(__u64 *arguments)
 {
     struct cpu_state *state = this_cpu();
-    struct scratch *scratch = array_item(&scratches, 0);
     __u64 command = arguments[0], current_id = bpf_get_current_cgroup_id();
 
-    if (!state || !scratch)
+    if (!state)
         return 0;
     if (command == COMMAND_START) {
+        for (__u32 i = 0; i < CGROUP_MAX_FDS; i++)
+            find_count(bpf_get_smp_processor_id(), i);
         end_interval();
         state->cgroup_id = current_id;
         state->cgroup_address = (__u64)current_cgroup();

@@ -15,6 +15,8 @@ void log_never_wait(void);
 uint64_t log_n_dropped(void);
 /* Control characters are written as escapes, so users' text cannot forge a line. */
 void log_message(enum log_level level, const char *format, ...) PRINTF_LIKE(2);
+/* At the level info. The journal gets `fields` too, which are lines of KEY=value. */
+void log_record(const char *message, const char *fields);
 
 #define log_debug(...) log_message(LOG_LEVEL_DEBUG, __VA_ARGS__)
 #define log_info(...) log_message(LOG_LEVEL_INFO, __VA_ARGS__)

@@ -86,6 +86,8 @@ struct config_preset {
 };
 
 enum { CONFIG_MAX_CGROUP_PATTERNS = 256 + 32 }; /* those of `include`, and those of `kinds` */
+enum { CONFIG_MAX_CGROUP_METRICS = 32 };
+#define CGROUP_METRIC_PREFIX "cgroups_" /* in pmu_metric_available */
 
 struct config_cgroups {
     bool enabled;
@@ -94,7 +96,8 @@ struct config_cgroups {
         const struct labels *labels; /* `pattern`, or the `kind` that it shares with its neighbours */
     } * patterns;
     size_t n_patterns;
-    bool ipc, flops;
+    const char **metrics; /* the names of presets, and then of the user's metrics */
+    size_t n_metrics;
     unsigned limit;
 };
 

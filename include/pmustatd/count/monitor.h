@@ -32,6 +32,8 @@ void monitor_take_news(struct monitor *monitor);
 /* When monitor_pause() returns, every counter is closed. Both calls may be repeated. */
 void monitor_pause(struct monitor *monitor);
 void monitor_resume(struct monitor *monitor);
+/* Likewise for these CPUs alone, in place of those of the last call. Sockets' counters stay. */
+void monitor_pause_cpus(struct monitor *monitor, const struct cpulist *cpus);
 
 /* Whether every metric has either a value or a reason other than `starting`. */
 bool monitor_ready(const struct monitor *monitor);

@@ -67,7 +67,7 @@ struct metric {
     struct counter_set counters;
     struct series *series;
     size_t n_series;
-    const struct metric *from; /* for cgroups: the preset of the CPUs that it is a part of, or NULL */
+    const struct metric *from; /* for cgroups: the CPUs' metric that its first series copy, or NULL */
 };
 
 /* A group as the user sees it. A plan may split it, or join it to others. */

@@ -16,6 +16,8 @@
 #define CONTROL_RELOAD "reload"
 /* A pause lasts as long as its connection, so the kernel ends it however the holder dies. */
 #define CONTROL_PAUSE "pause"
+/* Likewise, with a list of CPUs after it. */
+#define CONTROL_PAUSE_CPUS "pause cpus "
 /* May follow a pause, with a pidfd, and gets no answer. The pause then lasts as long as that process. */
 #define CONTROL_UNTIL_EXIT "until exit"
 /* The answer is followed by a control_metrics_head, and the text in packets of up to CONTROL_PACKET_BYTES. */
