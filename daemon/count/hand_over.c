@@ -30,11 +30,20 @@ bool hand_over_has_room(const struct group_set *set)
            n_copies <= set->n_spare_fds && (fits_bpf || !set->has_cgroups);
 }
 
+/* The new turns are opened before the old ones are closed. For that moment they may borrow from the spare. */
+static bool can_open_turns_twice(const struct group_set *set)
+{
+    const struct plan *plan = set->row->plan;
+
+    return plan->n_turns * plan->always.n + set->source->scope->n_counters <=
+           set->n_spare_fds + SPARE_FDS / 2;
+}
+
 static bool is_better_off_with_kernel(const struct group_set *set, const struct round *round, uint64_t now_ns)
 {
     /* The kernel gives every turn the same time, and one that cannot run holds up the rest. */
     if (round->is_weighed || set->room != ROOM_NONE || round->n_turns < 2 || !hand_over_has_room(set) ||
-        set_has_health(set, REASON_NOT_SCHEDULED))
+        !can_open_turns_twice(set) || set_has_health(set, REASON_NOT_SCHEDULED))
         return false;
     if (!set->wants_kernel)
         return set_speed(set) == 1 && sqrt(set->unrest) > DOUBT_TO_HAND_OVER;

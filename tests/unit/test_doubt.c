@@ -502,6 +502,27 @@ START_TEST(the_error_holds_for_long_phases_in_step_on_hundreds_of_cpus)
 }
 END_TEST
 
+/* The copies would fit, but not the new turns beside the old ones. */
+START_TEST(no_hand_over_is_tried_that_would_run_out_of_fds)
+{
+    static char config[4000];
+    int n = sprintf(config, "{slice: 5ms, presets: [ipc], groups: [{name: work, events: " WORK_EVENTS
+                            "}, {name: half, events: " HALF_EVENTS "}, {name: more, events: [");
+
+    for (int i = 1; i <= 240; i++)
+        n += sprintf(config + n, "r%02x24,", i);
+    (void)sprintf(config + n, "]}]}");
+    sim_boot(&(struct sim_host){ .n_cpus = 1, .fd_soft_limit = 600, .fd_hard_limit = 600 });
+    sim_run(0, sim_hidden_phases(SECONDS(0.1), 1));
+    START_MONITOR(monitor, config);
+    drive_for(monitor, SECONDS(30));
+    const uint64_t n_opens = sim_costs(0).n_opens;
+
+    drive_for(monitor, SECONDS(10));
+    ck_assert_uint_eq(sim_costs(0).n_opens, n_opens);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_precision_that_reads_0_leaves_its_time_to_the_others, 0, 2);
@@ -531,4 +552,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, where_work_is_rare_a_group_that_reads_0_gets_more_than_looks);
     tcase_add_test(tests, a_long_turn_is_read_before_it_ends);
     tcase_add_test(tests, the_error_holds_for_long_phases_in_step_on_hundreds_of_cpus);
+    tcase_add_test(tests, no_hand_over_is_tried_that_would_run_out_of_fds);
 }
