@@ -11,8 +11,22 @@ install(DIRECTORY conf/examples DESTINATION ${CMAKE_INSTALL_DATADIR}/pmustatd)
 install(DIRECTORY contrib/prometheus contrib/grafana DESTINATION ${CMAKE_INSTALL_DATADIR}/pmustatd
   PATTERN tests EXCLUDE PATTERN generator EXCLUDE)
 install(FILES README.md CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
-install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} PATTERN man EXCLUDE)
+install(DIRECTORY docs/images DESTINATION ${CMAKE_INSTALL_DOCDIR}/docs)
 install(FILES systemd/pmustatd.socket DESTINATION lib/systemd/system)
+
+# A link out of docs/ leads to the installed file, or becomes the file's path in the source.
+file(RELATIVE_PATH data_from_docs /${CMAKE_INSTALL_DOCDIR}/docs /${CMAKE_INSTALL_DATADIR}/pmustatd)
+file(GLOB pages CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} docs/*.md)
+foreach(page ${pages})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page})
+  file(READ ${page} text)
+  string(REGEX REPLACE "\\]\\(\\.\\./(conf|contrib)/(examples|pmustatd\\.yaml|prometheus|grafana)"
+    "](${data_from_docs}/\\2" text "${text}")
+  string(REGEX REPLACE "\\[([^]]*)\\]\\(\\.\\./((conf|contrib|daemon|include|systemd|tests)/[^)]*)\\)"
+    "\\1 (`\\2` in the source)" text "${text}")
+  file(WRITE ${PROJECT_BINARY_DIR}/${page} "${text}")
+  install(FILES ${PROJECT_BINARY_DIR}/${page} DESTINATION ${CMAKE_INSTALL_DOCDIR}/docs)
+endforeach()
 
 # The unit names the binary's path, which is not known until `--prefix` or cpack has chosen it.
 install(CODE "set(source [[${PROJECT_SOURCE_DIR}]])

@@ -9,6 +9,7 @@ import tarfile
 import pytest
 
 from harness import BINARY, ROOT, pmustatd, run
+from harness.docs import PAGES, broken_links
 from harness.package import build_deb, build_rpm
 
 
@@ -63,6 +64,13 @@ def test_deb_has_each_file_where_debian_looks(deb):
         assert (member.uid, member.gid, member.mode) == (0, 0, mode), path
     unit = archive(deb, "fsys").extractfile("./usr/lib/systemd/system/pmustatd.service").read()
     assert unit == (ROOT / "systemd/pmustatd.service").read_bytes()
+
+
+def test_links_work_in_the_installed_manual(deb, tmp_path):
+    run("dpkg-deb", "--extract", deb, tmp_path)
+    pages = list((tmp_path / "usr/share/doc/pmustatd").rglob("*.md"))
+    assert len(pages) == len(PAGES)
+    assert broken_links(pages) == []
 
 
 def test_everything_in_etc_is_a_conffile(deb):
