@@ -12,6 +12,7 @@ from .report import QUICK, print_table
 
 # The estimator is tuned on seeds below 100.
 FIRST_SEED, N_SEEDS = 1000, 1 if QUICK else 16
+LAB_CLOCK = 1e-4  # a window's length is known to a millisecond
 ESTIMATORS = ["ours", "kernel", "perf stat", "fixed slices"]
 
 
@@ -26,12 +27,11 @@ def mean_and_worst(runs, length):
     return f"{100 * statistics.mean(found):.2f} / {100 * max(found):.2f}"
 
 
-def judge_served_errors(runs, column=0):
+def judge_served_errors(runs, column=0, rounding=1e-6):
     """The served error is of double precision in column 0, and of the sum of the precisions in column 3."""
     pairs = [(abs(window[column + 1] / window[column] - 1), window[column + 2] or 0)
              for each in runs for window in each["windows"]]
-    # Below a millionth, an error is that of rounding the counts.
-    honest = statistics.mean(real <= 2 * served + 1e-6 for real, served in pairs)
+    honest = statistics.mean(real <= 2 * served + rounding for real, served in pairs)
     real, served = (math.sqrt(statistics.mean(value ** 2 for value in values)) for values in zip(*pairs))
     return f"{100 * honest:.0f}%" + (f", {served / real:.1f}" if real > 0.001 else "")
 
@@ -80,11 +80,12 @@ def main():
     on_lab = group(accuracy_on_lab.measure())
     print_errors("Lab", on_lab, [1] if QUICK else [1, 6])
     print_table("Lab: the truth within twice the served error; and served / real", ["Workload", "ours"],
-                [[kind, judge_served_errors(runs["ours"])] for kind, runs in on_lab.items()])
+                [[kind, judge_served_errors(runs["ours"], rounding=LAB_CLOCK)] for kind, runs in on_lab.items()])
     print_table("Lab, spr with no config and no half precision: double precision in hidden phases",
                 ["Period", "Mean / worst error in % over 10 s", "Within twice the served error",
                  "Interrupts per CPU-second"],
-                [[f"{period_ms} ms", mean_and_worst(runs, 1), judge_served_errors(runs), f"{interrupts:.1f}"]
+                [[f"{period_ms} ms", mean_and_worst(runs, 1), judge_served_errors(runs, rounding=LAB_CLOCK),
+                  f"{interrupts:.1f}"]
                  for period_ms, runs, interrupts in accuracy_on_lab.measure_default_config()])
 
 

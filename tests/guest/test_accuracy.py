@@ -2,6 +2,7 @@
 import pytest
 
 from harness import Lab, promtool_check
+from harness.docs import BLOCKS, example_test
 from harness.lab import MACHINES
 from harness.truth import (Span, check_flops, check_flops_gauge, check_ipc, check_ipc_gauge,
                            check_no_counter_falls, check_topdown, check_topdown_gauge, true_flops,
@@ -92,3 +93,8 @@ def test_no_counter_falls_and_no_reading_is_rejected(scrapes):
 
 def test_promtool_is_silent(span):
     assert promtool_check(span.last.text) == ""
+
+
+def test_the_manuals_example_of_a_test():
+    (text,) = (text for _, language, text in BLOCKS if language == "python" and "Lab(" in text)
+    example_test(text, Lab=Lab, Span=Span, check_flops=check_flops)()

@@ -4,6 +4,15 @@ import re
 from .paths import ROOT
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+# Each is a page's name, a language and a text.
+BLOCKS = [(page.name, *match.groups()) for page in PAGES
+          for match in re.finditer(r"^```(\w*)\n(.*?)^```$", page.read_text(), re.MULTILINE | re.DOTALL)]
+
+
+def example_test(text, **names):
+    exec(text, names)
+    (function,) = (value for name, value in names.items() if name.startswith("test_"))
+    return function
 
 
 def anchors(page):

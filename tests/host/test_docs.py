@@ -6,13 +6,11 @@ import pytest
 import yaml
 
 from harness import BINARY, ROOT, pmustatd, run
-from harness.docs import PAGES, broken_links
-from harness.web import HASH, certificates  # noqa: F401
+from harness.docs import BLOCKS, PAGES, broken_links, example_test
+from harness.web import HASH
 
 from .test_likwid import GROUP
 
-BLOCKS = [(page.name, *match.groups()) for page in PAGES
-          for match in re.finditer(r"^```(\w*)\n(.*?)^```$", page.read_text(), re.MULTILINE | re.DOTALL)]
 COMMANDS = [line for _, language, text in BLOCKS if language == "sh"
             for line in text.replace("\\\n", " ").splitlines() if not line.startswith("#")]
 
@@ -24,6 +22,8 @@ RUN_ELSEWHERE = {
     r"cmake --build build --target package|sudo apt install ./build/": "tests/guest/test_systemd.py",
     r"sudo apt-get install .* linux-source|sudo tar -xf": "tests/harness/linux_source.py",
     r"image=\$\(contrib/kubernetes/build-image|skopeo copy": "tests/host/test_image.py",
+    r"systemd-run|systemctl stop": "tests/guest/test_systemd.py",
+    r"journalctl": "tests/long/test_slurm.py",
     r"helm install": "tests/long/test_chart.py",
     r"kubectl .* pmustatd doctor": "tests/long/test_kubelet.py",
 }
@@ -44,7 +44,7 @@ def test_every_block_is_of_a_kind_that_is_run():
 
 
 @pytest.mark.parametrize("page, text", blocks("yaml"))
-def test_config(tmp_path, certificates, page, text):  # noqa: F811
+def test_config(tmp_path, certificates, page, text):
     path, keys = tmp_path / "config.yaml", yaml.safe_load(text)
     if "ids" in keys:
         real = yaml.safe_load((ROOT / "conf/cpus/alderlake.yaml").read_text())
@@ -66,21 +66,16 @@ def test_config(tmp_path, certificates, page, text):  # noqa: F811
 
 @pytest.mark.parametrize("page, text", blocks("promql"))
 def test_query(tmp_path, page, text):
-    (tmp_path / "rules.yml").write_text(yaml.safe_dump({"groups": [{"name": "g", "rules": [{"record": "r", "expr": text}]}]}))
+    group = {"name": "g", "rules": [{"record": "r", "expr": text}]}
+    (tmp_path / "rules.yml").write_text(yaml.safe_dump({"groups": [group]}))
     run("promtool", "check", "rules", tmp_path / "rules.yml")
-    sources = run("git", "grep", "-hoE", r"\bpmu_\w+", "daemon", "contrib/prometheus", cwd=ROOT).stdout.split()
+    sources = run("grep", "-rhoE", r"\bpmu_\w+", "daemon", "contrib/prometheus", cwd=ROOT).stdout.split()
     assert set(re.findall(r"\bpmu_\w+", text)) <= set(sources)
 
 
-@pytest.mark.parametrize("page, text", blocks("python"))
-def test_example_of_a_test(start_daemon, page, text):
-    names = {}
-    exec(text, names)
-    (example,) = (value for name, value in names.items() if name.startswith("test_"))
-    if "Lab(" in text:
-        assert text.split("\n", 1)[1] in (ROOT / "tests/guest/test_accuracy.py").read_text()
-    else:
-        example(start_daemon)
+def test_the_example_of_a_test_on_this_host(start_daemon):
+    (text,) = (text for _, language, text in BLOCKS if language == "python" and "Lab(" not in text)
+    example_test(text)(start_daemon)
 
 
 def test_plan_file(tmp_path):
@@ -99,10 +94,11 @@ def test_our_commands(tmp_path, start_daemon):
                 .replace("pmustatd pause", f"pmustatd pause --control.socket {daemon.control_socket}")
                 for command in COMMANDS if is_ours(command)]
     assert len(commands) >= 4
-    run("bash", "-exc", "\n".join([f'PATH="{BINARY.parent}:$PATH"', *commands]), cwd=tmp_path)
+    run("bash", "-exc", "\n".join([f'PATH="{BINARY.parent}:$PATH"', *commands]), cwd=tmp_path, text=False)
 
 
-@pytest.mark.parametrize("command", [command for command in COMMANDS if not is_ours(command)], ids=lambda text: text[:40])
+@pytest.mark.parametrize("command", [command for command in COMMANDS if not is_ours(command)],
+                         ids=lambda text: text[:40])
 def test_any_other_command_has_a_test_and_names_files_that_exist(command):
     (test,) = (test for pattern, test in RUN_ELSEWHERE.items() if re.match(pattern, command))
     paths = re.findall(r"(?<![\w/])(?:contrib|tests|conf)/[\w/.-]+", command)
