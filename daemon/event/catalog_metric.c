@@ -1,5 +1,6 @@
 #include "catalog_metric.h"
 
+#include <ctype.h>
 #include <jansson.h>
 #include <math.h>
 #include <string.h>
@@ -44,11 +45,25 @@ struct metric_entry {
     const json_t *own, *standard;
 };
 
+/* Keys match in any letter case, as those of events do. */
+static const json_t *value_of(const json_t *object, const char *name)
+{
+    const char *key = NULL;
+    json_t *value = NULL;
+
+    json_object_foreach((json_t *)object, key, value) {
+        if (strcasecmp(key, name) == 0)
+            return value;
+    }
+    return NULL;
+}
+
 static const char *text_of(struct metric_entry entry, const char *key)
 {
-    const char *text = json_string_value(json_object_get(entry.own, key));
+    const char *text = json_string_value(value_of(entry.own, key));
 
-    return text ? text : json_string_value(json_object_get(entry.standard, key));
+    text = text ? text : json_string_value(value_of(entry.standard, key));
+    return text ? text + strspn(text, " \t") : NULL;
 }
 
 static void write_uncore_term(struct buffer *out, const char *modifier)
@@ -108,7 +123,7 @@ static const char *meaning_of(struct arena *arena, const char *name, bool is_eve
 
 static int read_aliases(struct catalog_reader *reader, const json_t *entry, struct vendor_metric *metric)
 {
-    const json_t *events = json_object_get(entry, "Events"), *constants = json_object_get(entry, "Constants");
+    const json_t *events = value_of(entry, "Events"), *constants = value_of(entry, "Constants");
     const size_t n_events = json_array_size(events), n = n_events + json_array_size(constants);
 
     if (n > MAX_ALIASES) {
@@ -168,10 +183,12 @@ static void read_linuxs(struct metric_entry entry, struct vendor_metric *metric)
     metric->is_tma = strncmp(metric->name, "tma_", strlen("tma_")) == 0;
     if (text_of(entry, "Compat"))
         metric->problem = "it is for certain revisions of its PMU, which pmustatd does not tell apart";
+    if (json_is_number(value_of(entry.own, "ScaleUnit")))
+        metric->problem = "its ScaleUnit is not in quotes";
     if (!scale_unit)
         return;
     metric->scale = strtod(scale_unit, &unit);
-    metric->unit = unit;
+    metric->unit = unit + strspn(unit, " ");
     if (!isnormal(metric->scale))
         metric->problem = "its ScaleUnit does not start with a factor";
 }
@@ -188,7 +205,7 @@ static const char *fraction_for_percent(struct arena *arena, const char *unit, d
     *scale /= 100;
     if (!(rest = catalog_copy_line(arena, rest)))
         return NULL;
-    return arena_printf(arena, "fraction%s%s", *rest && *rest != ' ' ? " of " : "", rest);
+    return arena_printf(arena, "fraction%s%s", isalpha((unsigned char)*rest) ? " of " : "", rest);
 }
 
 int catalog_add_metric(struct catalog_reader *reader, const json_t *own, const json_t *standard)

@@ -9,7 +9,7 @@ from harness import Daemon, pmustatd, wait_for
 LINUXS = [
     {"MetricName": "faults", "MetricExpr": "page\\-faults", "MetricGroup": "Paging"},
     {"MetricName": "Busy.Share", "MetricExpr": "100 * cpu\\-clock / 1e9 / duration_time", "MetricGroup": "Time;Ours",
-     "ScaleUnit": "1percent of the time", "BriefDescription": 'Says "how\nlong"'},
+     "scaleunit": " 1 percent of the time", "BriefDescription": 'Says "how\nlong"'},
     {"MetricName": "twice_total", "MetricExpr": "2 * BUSY.share-0", "MetricGroup": "Ours", "ScaleUnit": "1e3MB"},
     {"MetricName": "sampled", "MetricExpr": "cpu@UOPS_ISSUED.ANY@R * cycles"},
     {"MetricName": "egg", "MetricExpr": "hen"}, {"MetricName": "hen", "MetricExpr": "egg + 1"},
@@ -19,7 +19,7 @@ LINUXS = [
     {"MetricName": "atoms", "MetricExpr": "cycles", "Unit": "cpu_atom"},
 ]
 INTELS = {"Header": {}, "Metrics": [
-    {"MetricName": "Busy_Share", "UnitOfMeasure": "percent", "Category": "TMA", "MetricGroup": "Ours",
+    {"MetricName": "Busy_Share", "UnitOfMeasure": " Percent ", "Category": "TMA", "MetricGroup": "Ours",
      "Events": [{"Name": "cpu-clock", "Alias": "a"}],
      "Constants": [{"Name": "DURATIONTIMEINMILLISECONDS", "Alias": "ms"}, {"Name": "20", "Alias": "weight"}],
      "Formula": "5 * weight * a / 1e6 / ms if ( a > = 0 ) else #NA"},
