@@ -47,3 +47,13 @@ def test_a_guest_without_slots_or_offcore_registers():
     nodes = nodes_of(metrics, cpu=0)
     assert path_of(metrics, cpu=0) == known.path and len(nodes) > 80 and "false_sharing" not in nodes
     check_nodes(nodes, known.nodes)
+
+
+def test_events_that_a_hypervisor_filters_name_no_bottleneck():
+    """They read 0, which would make every slot backend bound. With SMT, the preset topdown is not there to notice."""
+    metrics = Lab("skylake", cpus=2, threads=2, deny=("UOPS_*", "IDQ_*")).run(
+        "start_daemon --config.file config.yaml; scrape_often a 1 5", {"config.yaml": "presets: [bottleneck]"}
+    ).scrape("a")
+    assert metrics.label_values("pmu_metric_available", "metric") == {"ipc", "bottleneck"}
+    assert metrics.reason("bottleneck") == "implausible"
+    assert "pmu_bottleneck_info" not in metrics and "pmu_topdown_node_ratio" not in metrics

@@ -145,6 +145,12 @@ START_TEST(each_place_has_a_path_though_some_of_its_cpus_are_idle)
     drive_for(monitor, 15 * NS_PER_SEC);
     ck_assert_uint_eq(drive_count(monitor, "pmu_bottleneck_info"), aggregates[_i].n_places);
     ck_assert_uint_eq(drive_count(monitor, "pmu_topdown_node_ratio node=retiring"), aggregates[_i].n_places);
+
+    /* However long the window is, the path is that of the last seconds. */
+    for (int cpu = 0; cpu < 4; cpu++)
+        sim_run(cpu, sim_idle());
+    drive_for(monitor, 10 * NS_PER_SEC);
+    ck_assert_uint_eq(drive_count(monitor, "pmu_bottleneck_info"), 0);
 }
 END_TEST
 
