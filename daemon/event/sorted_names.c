@@ -1,6 +1,6 @@
 #include "sorted_names.h"
 
-#include <stdbool.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -25,18 +25,17 @@ const void *sorted_names_find(const void *items, size_t n, size_t size, const ch
     return n > 0 ? bsearch(&name, items, n, size, compare_names) : NULL;
 }
 
-static bool is_new(const void *items, size_t n, const void *added, size_t index, size_t size)
-{
-    const char *name = name_at(added, index, size);
-
-    return (index == 0 || strcasecmp(name, name_at(added, index - 1, size)) != 0) &&
-           !sorted_names_find(items, n, size, name);
-}
-
+/* Searches from the end in growing steps, since the place is seldom far from it. */
 static size_t count_before(const void *items, size_t n, size_t size, const char *name)
 {
     size_t low = 0;
 
+    for (size_t step = 1; step <= n && low == 0; step *= 2) {
+        if (strcasecmp(name_at(items, n - step, size), name) < 0)
+            low = n - step + 1;
+        else
+            n -= step;
+    }
     while (low < n) {
         const size_t middle = low + (n - low) / 2;
 
@@ -48,26 +47,44 @@ static size_t count_before(const void *items, size_t n, size_t size, const char 
     return low;
 }
 
+/* Where added[index] goes among the first `n` items, or SIZE_MAX if its name is taken. */
+static size_t place_for(const void *items, size_t n, const void *added, size_t index, size_t size)
+{
+    const char *name = name_at(added, index, size);
+
+    if (index > 0 && strcasecmp(name, name_at(added, index - 1, size)) == 0)
+        return SIZE_MAX;
+    const size_t place = count_before(items, n, size, name);
+    return place < n && strcasecmp(name_at(items, place, size), name) == 0 ? SIZE_MAX : place;
+}
+
 /* In place and from the end, so that many catalogs cost no more than their sum. */
 void *sorted_names_merge(void *items, size_t *n, const void *added, size_t n_added, size_t size)
 {
     size_t n_old = *n, n_new = 0;
+    size_t *places = calloc(n_added + 1, sizeof(*places));
 
-    for (size_t i = 0; i < n_added; i++)
-        n_new += is_new(items, n_old, added, i, size);
-    char *merged = reallocarray(items, n_old + n_new + 1, size);
-    if (!merged)
+    if (!places)
         return NULL;
-    *n += n_new;
-    for (size_t i = n_added; i-- > 0;) {
-        if (!is_new(merged, n_old, added, i, size))
+    for (size_t i = n_added, end = n_old; i-- > 0;) {
+        if ((places[i] = place_for(items, end, added, i, size)) == SIZE_MAX)
             continue;
+        end = places[i];
+        n_new++;
+    }
+    char *merged = reallocarray(items, n_old + n_new + 1, size);
+    if (merged)
+        *n += n_new;
+    for (size_t i = n_added; merged && i-- > 0;) {
+        const size_t place = places[i];
 
-        const size_t place = count_before(merged, n_old, size, name_at(added, i, size));
+        if (place == SIZE_MAX)
+            continue;
         memmove(merged + (place + n_new) * size, merged + place * size, (n_old - place) * size);
         n_new--;
         memcpy(merged + (place + n_new) * size, (const char *)added + i * size, size);
         n_old = place;
     }
+    free(places);
     return merged;
 }

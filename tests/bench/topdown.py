@@ -1,8 +1,8 @@
 """What the top-down presets cost beside `perf stat -M` on the lab, and what catalogs cost on this host."""
 import json
 import re
+import resource
 import tempfile
-import time
 from pathlib import Path
 
 from harness import BINARY, Daemon, Lab, linux_source, pmustatd, run
@@ -54,9 +54,10 @@ def on_the_lab():
 
 
 def check_seconds(config):
-    start = time.perf_counter()
+    """CPU time, which others on the machine do not add to."""
+    start = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     pmustatd("check", "--cpu", "sapphirerapids", "--config.file", config)
-    return time.perf_counter() - start
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - start
 
 
 def catalog_rows(directory):
@@ -66,7 +67,7 @@ def catalog_rows(directory):
                        "metrics": f"{{catalogs: [{tree}], vendor_metrics: '*'}}"}.items():
         (directory / name).write_text(text)
     for name, title in [("tree", "Linux's catalog"), ("metrics", "the same, and all of its metrics")]:
-        yield [f"start-up, seconds more: {title}",
+        yield [f"start-up, CPU seconds more: {title}",
                spread([check_seconds(directory / name) - check_seconds(directory / "none") for _ in range(ROUNDS)])]
 
     (directory / "any").mkdir()

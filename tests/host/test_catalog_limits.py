@@ -1,5 +1,6 @@
 """What catalogs may cost."""
 import json
+from random import Random
 
 import pytest
 
@@ -45,3 +46,14 @@ def test_the_earlier_catalog_wins_wherever_the_names_fall(tmp_path):
             {"EventName": f"OURS.{name}", "EventCode": "0x1", "BriefDescription": f"{i}"} for name in own]))
     output = listed(*(word for i in range(3) for word in ("--catalog", tmp_path / f"{i}")), "OURS.*").stdout
     assert output.replace("OURS.", "").split() == list("02A0B1C0E0F1G0H1Z2")
+
+
+def test_random_catalogs_are_merged_whole(tmp_path):
+    random, expected, arguments = Random(1), {}, []
+    for i, size in enumerate([1, 300, 2, 40, 700, 5]):
+        names = [f"OURS.N{number}" for number in random.sample(range(1000), size)]
+        (tmp_path / f"{i}").write_text(json.dumps([{"EventName": name, "EventCode": hex(i + 1)} for name in names]))
+        expected = {name: (i + 1, 0) for name in names} | expected
+        arguments += ["--catalog", tmp_path / f"{i}"]
+    lines = run(BINARY, "encode", "--cpu", "haswell", *arguments, *expected).stdout.splitlines()
+    assert {name: (int(a, 16), int(b, 16)) for name, a, b in map(str.split, lines)} == expected
