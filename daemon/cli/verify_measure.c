@@ -20,6 +20,8 @@ struct reading {
     enum reason reason;
     double counted, others; /* the loop's own precision or category, and the rest of the family */
     uint64_t wall_ns, thread_ns;
+    struct raw_count raw[GROUP_MAX_EVENTS];
+    size_t n_raw;
 };
 
 static const char *preset_of(const struct verify_loop *loop)
@@ -121,6 +123,7 @@ static int take_reading(struct monitor *monitor, const struct verify_loop *loop,
                              .wall_ns = kernel_now_ns(),
                              .thread_ns = (uint64_t)thread.tv_sec * NS_PER_SEC + (uint64_t)thread.tv_nsec };
     add_samples(snapshot, loop, ret);
+    ret->n_raw = monitor_raw_counts(monitor, sched_getcpu(), ret->raw, ARRAY_LEN(ret->raw));
 
     for (size_t i = 0; i < snapshot->n_metrics; i++) {
         if (strcmp(snapshot->metrics[i].name, preset_of(loop)) == 0) {
@@ -134,17 +137,22 @@ static int take_reading(struct monitor *monitor, const struct verify_loop *loop,
     return 0;
 }
 
-static json_t *describe_counts(const struct monitor *monitor, int cpu)
+/* Of an event that was opened anew in between, it gives all. */
+static json_t *describe_counts(const struct reading *before, const struct reading *after)
 {
-    struct raw_count counts[GROUP_MAX_EVENTS];
-    const size_t n_counts = monitor_raw_counts(monitor, cpu, counts, ARRAY_LEN(counts));
     json_t *array = json_array();
 
-    FOREACH(count, counts, n_counts) {
-        json_t *item = json_pack("{s:s, s:o, s:I, s:I, s:I}", "event", count->event, "config",
-                                 json_sprintf("%#" PRIx64, count->config), "value", (json_int_t)count->value,
-                                 "enabled_ns", (json_int_t)count->enabled_ns, "running_ns",
-                                 (json_int_t)count->running_ns);
+    for (size_t i = 0; i < after->n_raw; i++) {
+        const struct raw_count *end = &after->raw[i];
+        const bool is_same = i < before->n_raw && before->raw[i].config == end->config &&
+                             before->raw[i].enabled_ns <= end->enabled_ns;
+        const struct raw_count start = is_same ? before->raw[i] : (struct raw_count){ 0 };
+
+        json_t *item =
+            json_pack("{s:s, s:o, s:I, s:I, s:I}", "event", end->event, "config",
+                      json_sprintf("%#" PRIx64, end->config), "value", (json_int_t)(end->value - start.value),
+                      "enabled_ns", (json_int_t)(end->enabled_ns - start.enabled_ns), "running_ns",
+                      (json_int_t)(end->running_ns - start.running_ns));
         if (json_array_append_new(array, item) < 0)
             json_decref(TAKE_PTR(array));
     }
@@ -186,7 +194,8 @@ int verify_measure(const struct verify_loop *loop, int cpu, uint64_t duration_ns
         result.reason = after.reason;
         compare(loop, n_iterations, &before, &after, &result);
     }
-    result.counts = describe_counts(monitor, cpu);
+    result.counts = before.reason == REASON_OK ? describe_counts(&before, &after)
+                                               : describe_counts(&(struct reading){ 0 }, &before);
     *ret = result;
     return 0;
 }

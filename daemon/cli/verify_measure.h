@@ -13,8 +13,8 @@ struct verify_result {
     double expected, measured; /* instructions, FLOPs of the loop's precision, or the share of its category */
     double misfiled;           /* FLOPs that were served under another precision */
     double lost_share;         /* of the CPU's time, to other tasks, whose work is counted too */
-    json_t *counts; /* the caller's: an array of the events' raw counts, warm-up included; NULL if memory ran
-                       out */
+    json_t *counts;            /* the caller's: an array of the events' raw counts; NULL if memory ran
+                                  out */
 };
 
 /* Moves this thread to `cpu`, where it stays. A host that cannot count is no failure: see `reason`. */

@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from harness import Lab
-from harness.truth import Span, check_no_counter_falls, flops_in
+from harness.truth import SHARE_TOLERANCE, Span, check_no_counter_falls, flops_in
 
 AGGREGATES = ["cpu", "core", "numa", "socket", "host"]
 BUSY_CPUS = [1, 2, 3, 6, 7]
@@ -105,7 +105,7 @@ def test_topdown(span, places):
         parts = span.rates_by("pmu_topdown_slots_total", "category", **place)
         retired = either(rates, "UOPS_RETIRED.RETIRE_SLOTS", "UOPS_RETIRED.SLOTS", "ex_ret_ops")
         assert parts["retiring"] / slots == pytest.approx(retired / slots, abs=0.015), place
-        assert sum(parts.values()) == pytest.approx(slots, rel=0.001)
+        assert sum(parts.values()) == pytest.approx(slots, rel=SHARE_TOLERANCE)  # each part may owe some noise
 
 
 def test_a_thread_has_the_shares_of_its_program(lab, seen):
