@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "plausible.h"
 #include "pmustatd/base/log.h"
@@ -11,6 +12,7 @@
 
 /* Enough for the kernel's rotation to get round some 35 groups of other users. */
 #define STARVED_NS (150 * NS_PER_MSEC)
+#define STARVED_TURNS 15 /* of that rotation, where it is slower than usual */
 #define RISK_NS (5 * NS_PER_MSEC)
 #define CLOCK_SLACK_NS (20 * NS_PER_MSEC)
 #define MIN_RUNNING_SHARE 0.02
@@ -235,7 +237,7 @@ static void note_silence(struct group *group, struct row *row)
 
     stretch_add(&group->off, group->unread);
     group->starved_ns += group->new_enabled_ns;
-    if (group->starved_ns < STARVED_NS + 3 * wait_ns) {
+    if (group->starved_ns < MAX(STARVED_NS, STARVED_TURNS * group->kernel_turn_ns) + 3 * wait_ns) {
         group->at_risk |= group->starved_ns >= RISK_NS + 2 * wait_ns;
         return;
     }

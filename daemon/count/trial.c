@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "pmustatd/base/log.h"
 #include "pmustatd/base/units.h"
@@ -11,6 +12,8 @@
  * each of theirs, 4 ms apart on most kernels. */
 #define PATIENCE_NS (60 * NS_PER_MSEC)
 #define TOTAL_PATIENCE_NS NS_PER_SEC
+/* The same in steps, for a kernel whose steps are longer. */
+enum { PATIENCE_TURNS = 6, TOTAL_PATIENCE_TURNS = 30 };
 /* A clock may be too coarse to show the time between two calls. */
 #define CLOCK_TICK_NS (20 * NS_PER_MSEC)
 
@@ -75,6 +78,7 @@ bool trial_poll(struct trial *trial)
     if (!trial->set)
         return true;
     const char *where = trial->set->source->name;
+    const uint64_t turn_ns = trial->set->kernel_turn_ns;
     const int r = kernel_group_read(trial->fds[0], &reading);
     const uint64_t ns = kernel_now_ns() - trial->started_ns;
 
@@ -82,11 +86,12 @@ bool trial_poll(struct trial *trial)
         conclude(trial, where, REASON_OPEN_FAILED, r < 0 ? r : -ENODEV);
     } else if (reading.running_ns > 0) {
         conclude(trial, where, REASON_OK, 0);
-    } else if (reading.enabled_ns == 0 || (trial->waits && ns < PATIENCE_NS)) {
+    } else if (reading.enabled_ns == 0 || (trial->waits && ns < MAX(PATIENCE_NS, PATIENCE_TURNS * turn_ns))) {
         return false;
     } else {
         trial->waited_ns += ns;
-        if (trial->waits && (trial->waited_ns >= TOTAL_PATIENCE_NS || fewer_run_at_once(trial)))
+        if (trial->waits && (trial->waited_ns >= MAX(TOTAL_PATIENCE_NS, TOTAL_PATIENCE_TURNS * turn_ns) ||
+                             fewer_run_at_once(trial)))
             trial->others_take_turns = false;
         conclude(trial, where, REASON_NOT_SCHEDULED, 0);
     }
