@@ -1,5 +1,6 @@
 /* check.c: `pmustatd check`. It opens no event: what fits is taken from the name table. */
 #include <stdio.h>
+#include <string.h>
 
 #include "commands.h"
 #include "options.h"
@@ -94,25 +95,36 @@ static void add_metrics(struct buffer *out, const struct scope *scope, const str
     }
 }
 
-/* At one place, while it is busy. `bottleneck` serves only some of its series at a time. */
+static size_t count_errors(const struct metric *metric, const struct plan *plan)
+{
+    const bool has_precisions = metric->origin == FROM_PRESET && strcmp(metric->name, "flops") == 0;
+    size_t n_headlines = 0;
+
+    if (metric->origin == FROM_EVENT)
+        return metric->counters.n > 0 && plan->of[metric->counters.items[0]].turn != TURN_ALWAYS;
+    FOREACH(series, metric->series, metric->n_series)
+        n_headlines += series->family->headline;
+    return (n_headlines > 0) + (has_precisions ? n_headlines : 0);
+}
+
+/* At one place, while no value is 0, which has no error. `bottleneck` serves only some of its series at a
+ * time. */
 static size_t count_series(const struct scope *scope, const struct plan *plan)
 {
     size_t n = scope->n_groups + (scope->tree != NULL);
 
     FOREACH(metric, scope->metrics, scope->n_metrics) {
-        bool has_error = false;
-
-        for (size_t i = 0; i < metric->n_series && metric_reason(metric, plan) == REASON_OK; i++) {
-            n += metric->series[i].family->companion ? 2 : 1;
-            has_error |= metric->series[i].family->headline;
-        }
-        n += has_error;
+        if (metric_reason(metric, plan) != REASON_OK)
+            continue;
+        FOREACH(series, metric->series, metric->n_series)
+            n += series->family->companion ? 2 : 1;
+        n += count_errors(metric, plan);
     }
     return n;
 }
 
-static int add_scope(struct buffer *out, const struct binding *binding, const struct scope *scope,
-                     size_t *ret_n_series)
+static int add_scope(struct buffer *out, const struct config *config, const struct binding *binding,
+                     const struct scope *scope, size_t *ret_n_series)
 {
     CLEANUP(freep) struct plan *plan = NULL;
 
@@ -126,6 +138,11 @@ static int add_scope(struct buffer *out, const struct binding *binding, const st
         buffer_add(out, scope->width == SCOPE_SOCKET ? "\nEach socket" : "\nThe host");
     buffer_printf(out, ": %zu %s, %zu series\n", scope->n_counters, scope->type ? "fds" : "events",
                   *ret_n_series);
+    if (plan->n_turns > 1 && !plan->is_crowded && scope->anchored &&
+        (config->adaptive || config->multiplex == MULTIPLEX_KERNEL))
+        buffer_printf(out, "  up to %zu more fds while the kernel rotates\n", plan->n_turns * plan->always.n);
+    if (plan->n_turns > 1 && config->multiplex != MULTIPLEX_KERNEL)
+        buffer_add(out, "  shares are for turns in equal doubt; a steady one may get as little as 1%\n");
     for (int turn = TURN_ALWAYS; turn < (int)plan->n_turns; turn++)
         add_counters(out, scope, plan, turn);
     add_groups(out, scope, plan);
@@ -173,7 +190,7 @@ static int add_plan(struct buffer *out, const struct target *target, const struc
         if (scope->of_cgroups ||
             (scope->type ? !target_includes(target, scope->type) : scope->n_metrics == 0))
             continue;
-        if (add_scope(out, binding, scope, &n_series) < 0)
+        if (add_scope(out, config, binding, scope, &n_series) < 0)
             return -ENOMEM;
         n_host_series += selection ? n_series * count_places(selection, scope, config->aggregate) : 0;
     }

@@ -135,6 +135,8 @@ def test_the_plan_shows_coverage_by_weight_and_the_fds(check):
     """).stdout
     assert re.findall(r"(\d+)%  (light|heavy)", plan) == [("25", "light"), ("75", "heavy")]
     assert ": 18 fds" in plan  # with the two anchors
+    assert "up to 4 more fds" in plan  # and a copy of them in each turn
+    assert ", 39 series" in plan  # 16 events with their errors, two coverages, and five series of ipc
 
 
 def test_an_event_of_another_cpu_removes_only_what_needs_it(check):

@@ -523,6 +523,25 @@ START_TEST(no_hand_over_is_tried_that_would_run_out_of_fds)
 }
 END_TEST
 
+/* The turn of half precision gets only looks. */
+START_TEST(a_short_job_has_its_flops)
+{
+    sim_boot(&(struct sim_host){ .n_cpus = 1, .no_half = true, .seed = (uint64_t)_i });
+    sim_run(0, sim_hidden_phases(SECONDS(0.1), 1));
+    START_MONITOR(monitor, "cgroups: {}");
+    drive_for(monitor, SECONDS(30));
+    const double before = sim_truth(0, SIM_FLOPS);
+
+    sim_start_job("system.slice/a.service", 0, 1);
+    drive_for(monitor, SECONDS(1 << _i));
+    const double flops = sim_truth(0, SIM_FLOPS) - before;
+    sim_end_job("system.slice/a.service");
+    drive_for(monitor, SECONDS(3));
+
+    assert_near(drive_value(monitor, "pmu_cgroup_flops_total"), flops, 0.05);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_precision_that_reads_0_leaves_its_time_to_the_others, 0, 2);
@@ -553,4 +572,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_long_turn_is_read_before_it_ends);
     tcase_add_test(tests, the_error_holds_for_long_phases_in_step_on_hundreds_of_cpus);
     tcase_add_test(tests, no_hand_over_is_tried_that_would_run_out_of_fds);
+    tcase_add_loop_test(tests, a_short_job_has_its_flops, 0, 4);
 }
