@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from harness import Daemon, Lab, Prometheus, wait_for
-from harness.dashboards import DASHBOARDS, PROMETHEUS, fill, find_panel, labels_shown, panels
+from harness.dashboards import PROMETHEUS, fill, find_panel, labels_shown, panels
 from harness.truth import true_flops, true_shares
 
 LABS = {name: Lab(name, cpus=2) for name in ("spr", "zen4", "haswell")}
@@ -16,6 +16,9 @@ JOB = "mkdir /sys/fs/cgroup/job; (echo 0 >/sys/fs/cgroup/job/cgroup.procs; while
 # The lab has no uncore, and no four hosts of a kind. host/test_dashboard_values.py gives these their data.
 WITHOUT_DATA = {"Power", "Memory bandwidth", "FLOPS per watt", "Arithmetic intensity", "Lowest IPC against peers",
                 "Clock", "Busy", "Bottlenecks now", "What each bottleneck costs", "Cycles lost to each bottleneck"}
+# Nor has it pods, jobs or limits: host/test_workload_dashboards.py and long/test_kubelet.py have.
+WITHOUT_DATA |= {"Namespaces", "Top-down by workload", "Who wastes an allocation", "Throttled by its own limit",
+                 "Who fills the cache", "Cache misses by workload"}
 
 
 @pytest.fixture(scope="module")
@@ -62,11 +65,14 @@ def test_every_host_is_up(fleet):
 
 def answer(fleet, target):
     prometheus, instances = fleet
-    return prometheus.query(fill(target["expr"], job="pmustatd", instance=instances["spr"], microarchitecture=".*"))
+    return prometheus.query(fill(target["expr"], job="pmustatd", instance=instances["spr"], microarchitecture=".*",
+                                 kind=".*", workload_namespace=".*"))
 
 
-@pytest.mark.parametrize("dashboard", DASHBOARDS)
+@pytest.mark.parametrize("dashboard", ["fleet", "host", "workloads"])
 def test_every_query_gives_data_with_the_labels_of_its_legend(fleet, dashboard):
+    if dashboard == "workloads":  # it ranks by the rates at whole minutes
+        fleet[0].wait_for_result("count_over_time(instance_cgroup:pmu_flops:rate1m[5m:1m])")
     for panel in panels(dashboard):
         for target in panel["targets"]:
             rows = answer(fleet, target)

@@ -43,12 +43,6 @@ def bottleneck(place, path, share):
     yield "pmu_topdown_node_ratio", {**place, "node": parent, "level": 1}, 0.75
 
 
-def cgroup(name, cycles, instructions, flops, cpus):
-    for family, rate in [("cycles", cycles * G), ("instructions", instructions * G), ("flops", flops * G),
-                         ("cpu_seconds", cpus)]:
-        yield f"pmu_cgroup_{family}_total", {"cgroup": name}, rate
-
-
 def supply(socket, package_watts, read, written):
     yield "pmu_energy_joules_total", {"socket": socket, "domain": "package"}, package_watts
     yield "pmu_energy_joules_total", {"socket": socket, "domain": "dram"}, 10
@@ -75,7 +69,7 @@ def server(level):
         sums["pmu_group_running_seconds_total", (*place.items(), ("group", "ipc"))] = 1
     yield from ((name, dict(labels), rate) for (name, labels), rate in sums.items())
     yield from status("sapphirerapids", ipc="ok", flops="ok", topdown="ok", topdown2="ok", power="ok",
-                      memory="ok", cgroups="ok")
+                      memory="ok")
     busy = {"cpu": [1, 0.75, 0.125, 0.125], "core": [0.875, 0.125, 0.125], "numa": [1, 0.75, 0.125],
             "socket": [0.875, 0.125], "host": [0.5]}[level]
     for number, share in zip(dict.fromkeys(LEVELS[level]), busy):
@@ -84,13 +78,11 @@ def server(level):
         yield "pmu_frequency_hertz", place, (2 + share) * G
         yield from bottleneck(place, *((FETCH, 0.25) if number else (MEMORY, 0.5)))
     yield from (*supply(0, 150, 6, 2), *supply(1, 50, 3, 1))
-    yield from (*cgroup("solver.service", 2, 12, 20, 1), *cgroup("database.service", 6, 4, 4, 2))
 
 
 def stalled():
-    yield from status("sapphirerapids", ipc="ok", flops="ok", topdown="ok", cgroups="ok")
+    yield from status("sapphirerapids", ipc="ok", flops="ok", topdown="ok")
     yield from counters({}, 24, 12, {"double": 8, "single": 0}, (18, 108, 9, 9))
-    yield from cgroup("solver.service", 24, 12, 8, 8)
 
 
 def hybrid():

@@ -76,16 +76,6 @@ def paths(level):
             "Bottlenecks now": [cycles, {MEMORY: 1, **({FETCH: n_others} if n_others else {})}]}
 
 
-def by_cgroup(solver, database):
-    return {"solver.service": solver, "database.service": database}
-
-
-WORKLOADS = {
-    "Cycles against instructions": [by_cgroup(26 / 32 - 24 / 28, 6 / 32 - 4 / 28), by_cgroup(26 / 32, 6 / 32),
-                                    by_cgroup(24 / 28, 4 / 28), by_cgroup(24 / 26, 4 / 6)],
-    "IPC by cgroup": by_cgroup(24 / 26, 4 / 6), "FLOPS by cgroup": by_cgroup(28 * G, 4 * G),
-    "CPUs used by cgroup": by_cgroup(9, 2), "Instructions by cgroup": by_cgroup(24 * G, 4 * G),
-}
 TOPDOWN = "Top-down: $microarchitecture"
 CASES = {
     "whole fleet": ("fleet", {"microarchitecture": ALL}, FLEET),
@@ -98,7 +88,6 @@ CASES = {
     "hybrid": ("host", {"instance": "hybrid"}, HYBRID),
     "no FLOPS": ("host", {"instance": "old"}, {"IPC": 0.5, "FLOPS": {}, "FLOPS by precision": {}}),
     "no PMU": ("host", {"instance": "virtual"}, VIRTUAL),
-    "two hosts' cgroups": ("workloads", {"instance": ["by-cpu", "stalled"]}, WORKLOADS),
 }
 
 
@@ -154,7 +143,6 @@ def test_a_host_is_not_mixed_up_with_its_namesake_in_another_cluster(tmp_path, i
     names = "count by (cluster, microarchitecture) (instance:pmu_ipc:ratio_rate1m)"
     check(tmp_path, [*panel_tests("host", chosen, {**SERVER, **paths("cpu"), "IPC by CPU": HEAT["cpu"]}, "east"),
                      *panel_tests("host", chosen, {"IPC": 1, "FLOPS": 16 * G, "Power": {}}, "west"),
-                     *panel_tests("workloads", chosen, {"FLOPS by cgroup": by_cgroup(20 * G, 4 * G)}, "east"),
                      *panel_tests("fleet", {"microarchitecture": "amdzen4"}, {"Hosts": 1, "FLOPS": 16 * G}),
                      {"expr": names, "eval_time": "6m", "exp_samples": [
                          {"labels": selector("", {"cluster": cluster, "microarchitecture": cpu}), "value": 1}
@@ -165,7 +153,8 @@ def test_a_host_is_not_mixed_up_with_its_namesake_in_another_cluster(tmp_path, i
 def test_every_panel_has_a_case():
     covered = {(dashboard, title) for dashboard, _, values in CASES.values()
                for title, expected in values.items() if expected != {}}
-    assert covered == {(dashboard, panel["title"]) for dashboard in DASHBOARDS for panel in panels(dashboard)}
+    others = {"workloads", "jobs"}  # test_workload_dashboards.py's
+    assert covered == {(name, panel["title"]) for name in DASHBOARDS.keys() - others for panel in panels(name)}
 
 
 def test_job_rules_are_ratios_of_sums(tmp_path):

@@ -14,7 +14,7 @@ from harness.dashboards import DASHBOARDS, FILES, GRAFANA, RULE_FILES, VARIABLE,
 SCHEMA = ROOT / "tests/grafana"
 DATASOURCE = {"type": "prometheus", "uid": "${datasource}"}
 UNITS = {"none", "percentunit", "flops", "hertz", "ops", "watt", "Bps"}
-each_dashboard = pytest.mark.parametrize("name", ["fleet", "host", "workloads"])
+each_dashboard = pytest.mark.parametrize("name", ["fleet", "host", "workloads", "jobs"])
 
 
 def test_the_committed_files_are_what_the_generator_writes(tmp_path):

@@ -6,17 +6,21 @@ import pytest
 import yaml
 
 from harness import Lab
+from harness.dashboards import fill, find_panel, panels
 from harness.kubernetes import daemon_pod, node_images, pod
+from harness.model_fleet import input_series
 from harness.privileges import NOBODY
 from harness.schedulers import run_on_kubelet
 from harness.web import HASH
+from host.test_dashboard_values import check, expression_test
 
 CAPABILITIES = {"SETGID": 6, "SETUID": 7, "SYS_ADMIN": 21, "PERFMON": 38, "BPF": 39}
-# Each class of QoS has a namespace, the lab's program that it runs, and its resources.
+# Each class of QoS has a namespace, the lab's program that it runs, and its resources. Each works in bursts of
+# 12 ms, which is too long for the Burstable pod's limit.
 WORKLOADS = {"Guaranteed": ("shop", 1, {"limits": {"cpu": "500m", "memory": "32Mi"}}),
-             "Burstable": ("shop", 2, {"requests": {"cpu": "10m"}}),
+             "Burstable": ("shop", 2, {"requests": {"cpu": "10m"}, "limits": {"cpu": "50m"}}),
              "BestEffort": ("batch-jobs", 3, {})}
-NODES = {"systemd": Lab(cpus=2)}
+NODES = {"systemd": Lab(cpus=2), "cgroupfs": Lab(cpus=2, kernel="6.12")}
 
 FUNCTIONS = """
     # publish POD FILE: changes its config as the kubelet does for a ConfigMap.
@@ -34,7 +38,7 @@ FUNCTIONS = """
 def workload_pod(qos):
     namespace, program, resources = WORKLOADS[qos]
     container = {"name": "app", "image": "localhost/load:1", "resources": resources,
-                 "command": ["/load", str(program), "10000", "2000", "300000"]}
+                 "command": ["/load", str(program), "10000", "12000", "400000"]}
     return pod(namespace, qos.lower(), {"hostNetwork": True, "containers": [container]})
 
 
@@ -123,8 +127,37 @@ def test_a_pod_is_served_with_its_namespace_its_name_and_its_own_counts(node, qo
 def test_the_default_config_measures_everything_and_names_the_nodes_services(node):
     after = node[1].scrape("after")
     assert set(reasons(after).values()) == {"ok"}
-    assert {"ipc", "flops", "topdown", "cgroups", "cgroups_ipc", "cgroups_flops"} <= set(reasons(after))
+    assert {"ipc", "flops", "topdown", "cgroups", "cgroups_ipc", "cgroups_flops", "cgroups_topdown",
+            "cgroups_cache"} <= set(reasons(after))
     assert {"kubelet.service", "containerd.service"} <= after.label_values("pmu_cgroup_info", "unit", kind="systemd")
+
+
+def test_the_workloads_dashboard_shows_these_pods(node, tmp_path):
+    """The rules want minutes, so each counter is carried on at the rate that it had between the two scrapes."""
+    lab, seen = node
+    before, after = seen.scrape("before"), seen.scrape("after")
+    served = [("up", {}, 1)] + [
+        (one.name, {key: text.replace("\\", "\\\\") for key, text in one.labels.items()},
+         after.rate(before, one.name, **one.labels) if one.name.endswith("_total") else one.value)
+        for one in after.samples if before.select(one.name, **one.labels)]
+
+    def query(target):
+        return fill(target["expr"], job="model", instance=".*", kind="kubernetes", workload_namespace="shop|batch-jobs",
+                    __range="150s")
+
+    def column(title, index, form, expected):
+        shown = query(find_panel("workloads", title)["targets"][index])
+        return expression_test(form.format(shown), ["workload"], expected)
+
+    guaranteed, burstable, best_effort = (f"{WORKLOADS[qos][0]}/{qos.lower()}-pmulab" for qos in WORKLOADS)
+    check(tmp_path, [
+        column("IPC by workload", 0, "round({}, 0.5)", {guaranteed: 2.5, burstable: 0.5, best_effort: 1.5}),
+        column("Who wastes an allocation", 1, "round({}, 0.05)", {guaranteed: 0.5, burstable: 0.05}),
+        column("Who wastes an allocation", 0, "topk(1, {}) > bool 0", {guaranteed: 1}),
+        column("Throttled by its own limit", 0, "({}) > bool 0", {burstable: 1}),
+        *(expression_test(f"group({query(target)})", [], 1) for panel in panels("workloads")
+          for target in panel["targets"]),
+    ], input_series(30, 360, hosts={"node": served}))
 
 
 def test_the_kubelets_probes_pass(node):

@@ -18,6 +18,10 @@ BOTTLENECK = """Needs the `bottleneck` or `topdown_tree` preset. Each place of a
 down the vendor's top-down tree. It costs that place's cycles times the share of its last node, which below
 level 2 is the vendor's estimate. `pmustatd why` on the host says what to try."""
 
+WASTE = """Wasted cycles are those that were allocated and left idle, and with `topdown` in `cgroups.presets`
+also those that were used and did not retire. An allocation is a cpuset or a CPU limit. If most is idle, ask for
+fewer CPUs; if most is stalled, profile."""
+
 REASONS = """`no_pmu`: the kernel offers no counters, as in most virtual machines. `unsupported_cpu`: this CPU
 has no such events. `not_permitted`: the daemon lacks a capability. `not_scheduled`: another program holds the
 counters. `paused`, `yielded`: they are lent out. The host's status page and `pmustatd doctor` give the

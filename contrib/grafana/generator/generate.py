@@ -6,12 +6,13 @@ from pathlib import Path
 
 import fleet
 import host
+import jobs
 import workloads
 
 
 def main() -> None:
     directory = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).resolve().parents[1] / "dashboards"
-    for dashboard in (fleet.build(), host.build(), workloads.build()):
+    for dashboard in (fleet.build(), host.build(), workloads.build(), jobs.build()):
         (directory / f"{dashboard['uid']}.json").write_text(json.dumps(dashboard, indent=2) + "\n")
 
 

@@ -11,7 +11,7 @@ config:
   presets: [ipc, flops, topdown, system]
   cgroups:
     kinds: [kubernetes, systemd]
-    presets: [ipc, flops]
+    presets: [ipc, flops, topdown, cache]
 
 # Adds CAP_SYS_ADMIN, for nodes whose kernel.perf_event_paranoid is 3 or more, as on Debian and Ubuntu.
 sysAdmin: false
