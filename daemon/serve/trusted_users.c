@@ -38,7 +38,7 @@ static uid_t first_ordinary_uid(void)
 
 void trusted_users_add_defaults(struct trusted_users *users)
 {
-    const char *sudoer = getuid() == 0 ? getenv("SUDO_UID") : NULL;
+    const char *sudoer = getenv("SUDO_UID");
 
     add_range(users, 0, first_ordinary_uid() - 1);
     add_range(users, getuid(), getuid());

@@ -119,8 +119,10 @@ def test_who_is_trusted(start_daemon, public_binary):
         assert is_fresh_for(uid, daemon) == said_to_be_fresh == (timestamp(text) is None) == trusted, uid
 
 
-def test_whoever_used_sudo_is_trusted(start_daemon):
-    daemon = start_daemon(env=dict(os.environ, SUDO_UID=str(USER)))
+@pytest.mark.parametrize("prefix", [(), as_user(SYSTEM_ACCOUNT, capabilities=["perfmon"])], ids=["sudo", "sudo -u"])
+def test_whoever_used_sudo_is_trusted(start_daemon, public_binary, prefix):
+    daemon = start_daemon(None, "--control.socket", public_binary.parent / "control", binary=public_binary,
+                          prefix=prefix, env=dict(os.environ, SUDO_UID=str(USER)))
     assert is_fresh_for(USER, daemon) and not is_fresh_for(OTHER_USER, daemon)
 
 
