@@ -80,7 +80,8 @@ static int add_suites(const struct tree_node *list, enum suite_kind usable, bool
     /* RFC 9113, 9.2.2. The toolkit refuses this, and one file often serves all of a host's exporters. */
     if (http2 && !suits_http2)
         return error_at(err, -EINVAL, list->where,
-                        "HTTP/2 demands a suite with AES_128_GCM_SHA256; add one, or set 'http2: false'");
+                        "HTTP/2 demands TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256 or "
+                        "TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256; add one, or set 'http2: false'");
     return 0;
 }
 

@@ -146,6 +146,7 @@ def test_prometheus_scrapes_with_a_certificate_and_a_password(serve, home, start
     (TLS + "  cipher_suites: [TLS_RSA_WITH_AES_128_GCM_SHA256]\n", "forward secrecy"),
     (TLS + "  cipher_suites: [TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256]\n  max_version: TLS12\n", "TLS_ECDHE_ECDSA"),
     (TLS + "  cipher_suites: [TLS_ECDHE_ECDSA_WITH_AES_256_GCM_SHA384]\n", "http2: false"),
+    (TLS + "  cipher_suites: [TLS_AES_128_GCM_SHA256]\n", "TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256"),
     (TLS + "  curve_preferences: [CurveP257]\n", "CurveP256"),
     (TLS + "  client_allowed_sans: [me]\n", "RequireAndVerifyClientCert"),
     (TLS + CLIENTS.format("RequireAndVerifyClientCert") + "  client_allowed_sans: []\n", "nobody would be served"),
