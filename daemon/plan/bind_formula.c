@@ -55,14 +55,35 @@ static int survey(const struct binder *binder, const struct formula *formula, st
     return has_event ? 0 : error_set(err, -ENOENT, "its formula counts nothing on this host");
 }
 
-static int localised(const struct binder *binder, const struct formula *formula, const struct formula **ret,
-                     const struct formula_name **ret_missing, struct error *err)
+/* Its events decide what a series sums, and they are known only once the other facts have dropped branches.
+ */
+int binder_fit_formula(const struct binder *binder, const struct formula *formula, struct naming naming,
+                       const struct formula **ret, struct error *err)
+{
+    const struct formula_name *missing = NULL;
+    struct formula_extent extent = { 0 };
+
+    int r = binder_localise(binder, formula, false, ret, err);
+    if (r < 0 || !formula_has_facts(formula))
+        return r;
+    /* The caller's own survey names an event that is missing. */
+    if ((r = survey(binder, *ret, naming, &extent, &missing, err)) < 0)
+        return r == -ENOMEM ? r : 0;
+
+    const struct scope *scope = widest_scope(binder, extent);
+    const bool sums_host = scope == binder->binding->host ||
+                           (scope == binder->cpus && binder->config->aggregate == AGGREGATE_HOST);
+    return sums_host ? binder_localise(binder, formula, true, ret, err) : 0;
+}
+
+static int localised(const struct binder *binder, const struct formula *formula, struct naming naming,
+                     const struct formula **ret, const struct formula_name **ret_missing, struct error *err)
 {
     *ret = formula;
     if (!formula_has_facts(formula))
         return 0;
     *ret_missing = formula_name(formula, 0);
-    return binder_localise(binder, formula, ret, err);
+    return binder_fit_formula(binder, formula, naming, ret, err);
 }
 
 int binder_try_formula(const struct binder *binder, const struct config_metric *entry, struct naming naming,
@@ -70,7 +91,7 @@ int binder_try_formula(const struct binder *binder, const struct config_metric *
 {
     const struct formula *formula = NULL;
 
-    int r = localised(binder, entry->formula, &formula, ret_missing, err);
+    int r = localised(binder, entry->formula, naming, &formula, ret_missing, err);
     return r < 0 ? r : survey(binder, formula, naming, &(struct formula_extent){ 0 }, ret_missing, err);
 }
 
@@ -140,7 +161,7 @@ int bind_formula(struct binder *binder, const struct config_metric *entry, struc
     const struct formula_name *missing = NULL;
     struct formula_extent extent = { 0 };
 
-    int r = localised(binder, entry->formula, &formula, &missing, binder->err);
+    int r = localised(binder, entry->formula, naming, &formula, &missing, binder->err);
     if (r < 0 || (r = survey(binder, formula, naming, &extent, &missing, binder->err)) < 0)
         return r;
 

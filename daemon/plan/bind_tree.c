@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "bind_formula.h"
-#include "localise.h"
 
 enum { LEVELS_ALWAYS_COUNTED = 2 };
 
@@ -34,7 +33,7 @@ static int make_entry(const struct binder *binder, const struct topdown_node *no
     labels_add(&ret->labels, "node", node->name);
     labels_add(&ret->labels, "parent", node->parent ? node->parent->name : "");
     labels_add(&ret->labels, "level", levels[node->level]);
-    int r = binder_localise(binder, node->formula, &ret->formula, detail);
+    int r = binder_fit_formula(binder, node->formula, (struct naming){ 0 }, &ret->formula, detail);
     return r < 0 ? r : binder_try_formula(binder, ret, (struct naming){ 0 }, ret_missing, detail);
 }
 

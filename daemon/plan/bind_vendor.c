@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "bind_formula.h"
-#include "localise.h"
 #include "pmustatd/base/log.h"
 #include "pmustatd/base/suggest.h"
 #include "vendor_formula.h"
@@ -61,7 +60,7 @@ static int prepare(struct binder *binder, struct vendor_compiler *compiler,
         return error_set(detail, -E2BIG, "the metrics before it take the limit of %d events",
                          CONFIG_MAX_EVENTS);
     int r = vendor_formula(compiler, metric, &formula, detail);
-    if (r < 0 || (r = binder_localise(binder, formula, &entry->formula, detail)) < 0)
+    if (r < 0 || (r = binder_fit_formula(binder, formula, (struct naming){ 0 }, &entry->formula, detail)) < 0)
         return r;
     return binder_try_formula(binder, entry, (struct naming){ 0 }, &missing, detail);
 }

@@ -11,6 +11,7 @@
 struct localiser {
     const struct binder *binder;
     const struct machine *machine;
+    bool sums_host;
     struct arena scratch;
     struct host_census census; /* taken when it is first needed */
 };
@@ -29,8 +30,7 @@ static int take_census(struct localiser *localiser, struct error *err)
 /* Of a socket, unless the counts of all sockets are added up. */
 static double share_of_place(const struct localiser *localiser, unsigned n)
 {
-    return localiser->binder->config->aggregate == AGGREGATE_HOST ? n
-                                                                  : (double)n / localiser->census.n_sockets;
+    return localiser->sums_host ? n : (double)n / localiser->census.n_sockets;
 }
 
 static int count_sources(struct localiser *localiser, const char *name, struct formula_replacement *ret,
@@ -126,10 +126,11 @@ bool formula_has_facts(const struct formula *formula)
     return false;
 }
 
-int binder_localise(const struct binder *binder, const struct formula *formula, const struct formula **ret,
-                    struct error *err)
+int binder_localise(const struct binder *binder, const struct formula *formula, bool sums_host,
+                    const struct formula **ret, struct error *err)
 {
-    struct localiser localiser = { binder, .machine = resolver_machine(binder->binding->resolver) };
+    struct localiser localiser = { binder, .machine = resolver_machine(binder->binding->resolver),
+                                   .sums_host = sums_host };
 
     int r = formula_substitute(&binder->binding->arena, formula, replace_fact, &localiser, ret, err);
     arena_release(&localiser.scratch);

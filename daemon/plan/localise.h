@@ -4,7 +4,7 @@
 
 /* Whether the formula names anything but events and the time. */
 bool formula_has_facts(const struct formula *formula);
-/* The binding owns *ret, which has no facts left. Returns 0, -ENOMEM, or -ENOENT where a fact is not known.
- */
-int binder_localise(const struct binder *binder, const struct formula *formula, const struct formula **ret,
-                    struct error *err);
+/* Cores, dies and packages are one socket's, unless `sums_host`. The binding owns *ret, which has no facts
+ * left. Returns 0, -ENOMEM, or -ENOENT where a fact is not known. */
+int binder_localise(const struct binder *binder, const struct formula *formula, bool sums_host,
+                    const struct formula **ret, struct error *err);

@@ -73,6 +73,24 @@ static int replace_alias(const struct formula_name *name, void *context, struct 
     return 0;
 }
 
+static bool has_name_of_kind(const struct formula *formula, enum formula_name_kind kind)
+{
+    for (size_t i = 0; i < formula_n_names(formula); i++) {
+        if (formula_name(formula, i)->kind == kind)
+            return true;
+    }
+    return false;
+}
+
+/* Over one clock's ticks it is a number of CPUs, where a share of them is meant. */
+static bool is_utilization_in_cpus(const struct vendor_metric *metric, const struct formula *formula)
+{
+    const bool uses_one_clock = metric->is_tma || strstr(metric->expr, "tma_");
+
+    return uses_one_clock && strcasestr(metric->name, "cpu_utilization") &&
+           has_name_of_kind(formula, FORMULA_SECONDS) && !has_name_of_kind(formula, FORMULA_NUM_CPUS);
+}
+
 static int compile_text(struct vendor_compiler *compiler, const struct vendor_metric *metric,
                         const struct formula **ret, struct error *err)
 {
@@ -89,7 +107,12 @@ static int compile_text(struct vendor_compiler *compiler, const struct vendor_me
     int r = formula_parse_vendors(&compiler->arena, metric->expr, &formula, err);
     if (r == 0 && metric->n_aliases > 0)
         r = formula_substitute(&compiler->arena, formula, replace_alias, &referrer, &formula, err);
-    return r < 0 ? r : formula_substitute(&compiler->arena, formula, replace_reference, &referrer, ret, err);
+    if (r == 0)
+        r = formula_substitute(&compiler->arena, formula, replace_reference, &referrer, &formula, err);
+    if (r == 0 && is_utilization_in_cpus(metric, formula))
+        r = wrap(compiler, "x / #num_cpus", &formula, err);
+    *ret = r == 0 ? formula : NULL;
+    return r;
 }
 
 static int compile(struct vendor_compiler *compiler, const struct vendor_metric *metric,

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from harness import Daemon, pmustatd, wait_for
+from harness import BINARY, Daemon, pmustatd, run, wait_for
 
 LINUXS = [
     {"MetricName": "faults", "MetricExpr": "page\\-faults", "MetricGroup": "Paging"},
@@ -98,6 +98,38 @@ def test_values_are_scaled_as_perf_does_but_a_percentage_is_a_fraction(tmp_path,
         assert metrics.value("pmu_vendor_twice_total", cpu=0) == pytest.approx(
             2e5 * metrics.value("pmu_vendor_busy_share", cpu=0))
         assert metrics.helps["pmu_vendor_busy_share"].endswith('Unit: fraction of the time. Says "how long"')
+
+
+def simulated(tmp_path, aggregate, catalog):
+    """The values of each metric, on eight CPUs in two sockets."""
+    (tmp_path / "x.json").write_text(json.dumps(catalog))
+    text = run(BINARY.parent / "tests/tools/simulated_metrics", "sapphirerapids", 8,
+               f"{{presets: [], aggregate: {aggregate}, catalogs: [{tmp_path}/x.json], vendor_metrics: '*'}}").stdout
+    return lambda name: [float(value) for value in re.findall(rf"^pmu_vendor_{name}\b.* (\S+)$", text, re.MULTILINE)]
+
+
+@pytest.mark.parametrize("aggregate, n_cpus", [("cpu", 1), ("core", 2), ("socket", 4), ("host", 8)])
+@pytest.mark.parametrize("name, expr", [
+    ("cpu_utilization", "tma_info_system_cpus_utilized"), ("cpu_utilization", "ref\\-cycles / TSC"),
+    ("tma_info_system_cpu_utilization", "ref\\-cycles / TSC"),
+    ("tma_info_system_cpu_utilization", "tma_info_system_cpus_utilized / #num_cpus_online"),
+])
+def test_utilization_is_a_share_at_every_aggregate(tmp_path, aggregate, n_cpus, name, expr):
+    values = simulated(tmp_path, aggregate, [
+        {"MetricName": "tma_info_system_cpus_utilized", "MetricExpr": "ref\\-cycles / TSC"},
+        {"MetricName": name, "MetricExpr": expr}])
+    assert len(values(name)) == 8 // n_cpus and max(values(name)) <= 1
+    assert [n_cpus * value for value in values(name)] == pytest.approx(values("tma_info_system_cpus_utilized"))
+
+
+@pytest.mark.parametrize("aggregate", ["cpu", "host"])
+def test_the_packages_are_those_that_a_series_sums(tmp_path, aggregate):
+    """A socket's events are served for each socket, whatever `aggregate` is."""
+    values = simulated(tmp_path, aggregate, [
+        {"MetricName": name, "MetricExpr": f"{event} / {event} * #num_packages"}
+        for name, event in [("of_socket", "power@energy\\-pkg@"), ("of_cpus", "cycles")]])
+    assert values("of_socket") == [1, 1]
+    assert values("of_cpus") == ([2] if aggregate == "host" else [1] * 8)
 
 
 def test_list(tmp_path):
