@@ -127,10 +127,37 @@ struct breakdown {
     double noise;         /* of the parts and the slots together */
 };
 
+/* A tree's nodes are shares already, so cycles stand in for the slots. One without `retiring` has no slots.
+ */
+static struct breakdown add_up_tree(const struct row *row, double *counts)
+{
+    const struct bound_tree *bound = row->scope->tree;
+    const double cycles = row->amounts[row->scope->cycles].count;
+    struct breakdown sum = { 0 };
+
+    for (size_t i = 0; i < bound->tree.n_nodes; i++) {
+        const struct series *series = bound->tree.nodes[i].level == 1 ? bound->nodes[i].series : NULL;
+        double value = 0;
+
+        if (!series || !series_eval(series, counts, 0, &value))
+            continue;
+        sum.slots += strcmp(bound->tree.nodes[i].name, "retiring") == 0 ? cycles : 0;
+        sum.parts += cycles * fmax(0, value);
+        FOREACH(counter, series->counters.items, series->counters.n) {
+            const double error = sqrt(fabs(row->amounts[*counter].variance));
+
+            sum.noise += error > 0 ? cycles * series_response(series, counts, 0, value, *counter, error) : 0;
+        }
+    }
+    return sum;
+}
+
 static struct breakdown add_up(const struct row *row, const struct metric *metric, double *counts)
 {
     struct breakdown sum = { 0 };
 
+    if (scope_is_tree(row->scope, metric))
+        return add_up_tree(row, counts);
     FOREACH(series, metric->series, metric->n_series) {
         const char *category = labels_get(&series->labels, "category");
         double value = 0;
@@ -246,9 +273,20 @@ static void check_energy(struct row *row, size_t counter)
         say(row, "the energy of %s has not moved", row->scope->counters[counter].name);
 }
 
+/* The preset topdown comes by itself with most trees' events, and is then judged in their place. */
+static const struct metric *breakdown_of(const struct scope *scope)
+{
+    const struct metric *topdown = scope_find_metric(scope, FROM_PRESET, "topdown");
+
+    if (topdown && topdown->reason == REASON_OK)
+        return topdown;
+    return scope->tree ? &scope->metrics[scope->tree->metric] : NULL;
+}
+
 void plausible_check_interval(struct row *row)
 {
     const struct scope *scope = row->scope;
+    const struct metric *breakdown = breakdown_of(scope);
     enum arithmetic *arithmetic = row->columns->arithmetic;
 
     row->trust.age_ns += row->interval_ns;
@@ -259,9 +297,9 @@ void plausible_check_interval(struct row *row)
     FOREACH(metric, scope->anchored ? scope->metrics : NULL, scope->n_metrics) {
         if (metric->origin != FROM_PRESET || metric->reason != REASON_OK)
             continue;
-        if (strcmp(metric->name, "topdown") == 0)
+        if (metric == breakdown)
             check_topdown(row, metric);
-        else if (scope_is_tree(scope, metric))
+        if (scope_is_tree(scope, metric))
             check_tree(row, metric);
         else if (arithmetic && *arithmetic != ARITHMETIC_COUNTS && strcmp(metric->name, "flops") == 0)
             check_flops(row, metric, arithmetic);

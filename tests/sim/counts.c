@@ -411,8 +411,10 @@ static double power(uint64_t config, const double *of)
 
 double model_count(const struct core_model *model, const struct event_attr *raw, struct activity activity)
 {
-    const struct truth truth = truth_of(model, activity);
+    struct truth truth = truth_of(model, activity);
     const uint64_t config = raw->config[0];
+
+    truth.of[SIM_FRONTEND_BOUND] += model->overcounts ? 0.81 * truth.of[SIM_SLOTS] : 0;
     double count = model_is_intel(model)         ? intel(model, config, &truth)
                    : model->family == CORE_ARM   ? neoverse(model, config, &truth)
                    : model->family == CORE_POWER ? power(config, truth.of)

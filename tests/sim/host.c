@@ -94,6 +94,7 @@ static void add_core_pmus(const struct machine *described)
             .type = pmu->type,
             .model = model_identify(&sim.identity, pmu->name, sim.host.smt, sim.host.guest),
         };
+        added->model.overcounts = sim.host.overcounts;
     }
     if (sim.n_pmus == 0)
         sim_abort("'%s' has no core PMU", sim.host.cpu);

@@ -30,7 +30,7 @@ struct core_model {
     unsigned n_general;
     double width; /* slots per cycle */
     double hertz;
-    bool smt_on, has_slots, has_avx512, has_half, is_power9;
+    bool smt_on, has_slots, has_avx512, has_half, is_power9, overcounts;
     /* Neoverse: the slots by which the stall events read too high, per cycle and per mispredict. */
     double stall_erratum, frontend_flush, backend_flush;
     double refill_cycles; /* after a mispredict, in which the core counts stalls that are bad speculation */

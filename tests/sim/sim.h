@@ -33,6 +33,7 @@ struct sim_host {
     bool lax_uncore;    /* as on AMD, a group that is larger than its PMU opens, and never runs */
     bool guest;         /* as under KVM: no slots counter, no top-down metrics, no AnyThread */
     bool blank_topdown; /* the top-down register is offered, and stays 0 */
+    bool overcounts;    /* the front end's event counts 81% of the slots too many */
     bool no_half;       /* only the workloads that say so use half precision */
     bool no_pmu;        /* no core PMU at all */
 

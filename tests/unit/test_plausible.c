@@ -14,6 +14,7 @@ static const char *const configs[] = {
     "presets: [ipc, flops, topdown, topdown2, cache, branch, power]",
     "{presets: [ipc, flops, topdown, topdown2], multiplex: kernel, window: 1s}",
     "{presets: [ipc, flops, topdown], slice: 1s, reserve: 2}",
+    "presets: [flops, bottleneck]",
 };
 
 START_TEST(no_workload_trips_a_check)
@@ -57,8 +58,29 @@ START_TEST(an_integer_workload_in_a_guest_has_flops_of_0)
 }
 END_TEST
 
+static const char *const overcounting[] = { "skylakex", "haswell", "amdzen4" };
+static const char *const with_a_tree[] = { "presets: [bottleneck]", "presets: [topdown_tree, bottleneck]",
+                                           "presets: [topdown, bottleneck]" };
+
+START_TEST(a_tree_whose_parts_are_more_than_the_slots_is_withheld)
+{
+    sim_boot(&(struct sim_host){ overcounting[(size_t)_i % ARRAY_LEN(overcounting)], .smt = true,
+                                 .overcounts = true });
+    START_MONITOR(monitor, with_a_tree[(size_t)_i / ARRAY_LEN(overcounting)]);
+    drive_for(monitor, SECONDS(3));
+    for (int i = 0; i < 20; i++) {
+        drive_for(monitor, SECONDS(1));
+        ck_assert_str_eq(drive_reason(monitor, "bottleneck"), "implausible");
+        ck_assert_uint_eq(drive_count(monitor, "pmu_topdown_node_ratio"), 0);
+        ck_assert_str_eq(drive_reason(monitor, "ipc"), "ok");
+    }
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, no_workload_trips_a_check, 0, ARRAY_LEN(hosts) * ARRAY_LEN(configs));
     tcase_add_test(tests, an_integer_workload_in_a_guest_has_flops_of_0);
+    tcase_add_loop_test(tests, a_tree_whose_parts_are_more_than_the_slots_is_withheld, 0,
+                        ARRAY_LEN(overcounting) * ARRAY_LEN(with_a_tree));
 }
