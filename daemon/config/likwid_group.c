@@ -38,12 +38,11 @@ static int read_counter(char *line, struct location where, struct arena *arena, 
 
     const size_t unit_length = likwid_unit_length(first), name_length = strcspn(first, ":");
     char *end = NULL;
-    const long number = strtol(first + unit_length, &end, 10);
+    const long number = strtol(first + unit_length, &end, 10); /* M2MC0 is box 0, and not all boxes */
     const struct likwid_counter counter = {
         arena_strndup(arena, first, name_length),
         arena_strndup(arena, first, unit_length),
-        end > first + unit_length && isalpha((unsigned char)*end) && number < LIKWID_MAX_LINES ? (int)number
-                                                                                               : -1,
+        isalpha((unsigned char)*end) && number < LIKWID_MAX_LINES ? (int)number : -1,
         first + name_length,
         event,
         where,

@@ -122,6 +122,13 @@ def test_what_cannot_be_counted_is_left_out_with_its_line(tmp_path):
     assert re.findall(r"# Line (\d+) is left out", result.stdout) == ["7", "9", "10"]
 
 
+@pytest.mark.parametrize("counter, box", [("M2M2C0", 2), ("M2MC0", 0)])
+def test_a_boxs_clock_is_not_summed_over_all_boxes(tmp_path, counter, box):
+    """LIKWID's CLOCK group for Sapphire Rapids leaves the number out."""
+    config = convert(tmp_path, f"EVENTSET\n{counter} M2M_CLOCKTICKS\nMETRICS\nClock {counter}/time").stdout
+    assert yaml.safe_load(config)["groups"][0]["events"][0]["event"] == f"uncore_m2m_{box}/event=0x01/"
+
+
 def test_metrics_get_distinct_and_valid_names(tmp_path):
     text = "EVENTSET\nPMC0 L1D_REPLACEMENT\nMETRICS\n" + "".join(
         f"{title} PMC0/time\n" for title in ["Rate", "rate!", "Grand total", "Größe", "??"])
