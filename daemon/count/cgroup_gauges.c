@@ -97,7 +97,7 @@ static bool evaluate(const struct cgroup_view *view, const struct series *series
                                 : own != series && !formula_equal(own->formula, series->formula)))
             return false;
         sum += value;
-        for (size_t i = 0; i < own->n_inputs && !is_counter; i++) {
+        for (size_t i = 0; i < series->n_inputs && !is_counter; i++) {
             FOREACH(addend, own->inputs[i].addends, own->inputs[i].n_addends)
                 values[i] += addend->weight * part->counts[addend->counter];
         }

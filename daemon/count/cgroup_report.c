@@ -81,8 +81,8 @@ static void add_facts(const struct cgroup_entry *entry, struct samples *samples)
 static void add_totals(const struct cgroup_entry *entry, const struct columns *columns,
                        const struct metric *metric, struct samples *samples)
 {
-    const bool is_flops =
-        metric->origin == FROM_PRESET && strcmp(metric->name, CGROUP_METRIC_PREFIX "flops") == 0;
+    const bool is_flops = metric->from && metric->origin == FROM_PRESET &&
+                          strcmp(metric->name, CGROUP_METRIC_PREFIX "flops") == 0;
     double sum = 0;
 
     FOREACH(series, metric->series, metric->n_series) {

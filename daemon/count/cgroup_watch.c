@@ -118,7 +118,7 @@ void cgroup_watch_events(struct cgroup_watches *watches, struct group_set *set, 
         watch.uncounted |= CGROUP_ALL_EVENTS;
     if (set->read_by_bpf && watch.uncounted == watches->uncounted[set->source->cpu])
         return;
-    for (size_t i = 0; i < watch.n_groups && r >= 0; i++) {
+    for (size_t i = 0; i < watch.n_groups && groups[i] && r >= 0; i++) {
         groups[i]->read_by_bpf = true;
         if (kernel_cgroup_needs_clocks(watches->bpf))
             r = watch.groups[i].clock_fd = give_clock(groups[i]);

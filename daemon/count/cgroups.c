@@ -136,8 +136,8 @@ void cgroups_after_change(struct cgroups *cgroups, struct counting *counting)
     struct cpulist cpus = { 0 };
 
     /* Those that are still read have not been taken over. */
-    FOREACH(set, cgroups->counting ? cgroups->counting->sets : NULL, cgroups->counting->n_sets)
-        cgroups_unwatch(cgroups, set);
+    for (size_t i = 0; cgroups->counting && i < cgroups->counting->n_sets; i++)
+        cgroups_unwatch(cgroups, &cgroups->counting->sets[i]);
     cgroups->counting = counting;
     if (!counting->binding->cgroups)
         return;

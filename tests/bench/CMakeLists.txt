@@ -4,6 +4,9 @@ target_link_libraries(bench_accuracy PRIVATE pmustatd_sim test_support)
 add_executable(bench_scale scale.c)
 target_link_libraries(bench_scale PRIVATE pmustatd_sim test_support)
 
+add_executable(bench_cgroup_scrape cgroup_scrape.c)
+target_link_libraries(bench_cgroup_scrape PRIVATE pmustatd_sim test_support)
+
 add_executable(bench_fleet_host fleet_host.c)
 target_link_libraries(bench_fleet_host PRIVATE pmustatd_sim test_support)
 

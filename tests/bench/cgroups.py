@@ -4,15 +4,17 @@ import os
 import resource
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 from harness import BINARY, Daemon, run
+from harness.usage import pids
 
 from .report import QUICK, print_table, spread
 
 PROGRAMS = BINARY.parent / "tests/bench"
 ROUNDS, SECONDS, SIZES = (1, 0.05, [2]) if QUICK else (9, 1, [1, 100, 1000])
-# With their numbers in perf_sw_ids. They stand in for a PMU's, which this host may lack.
+# With their numbers in perf_sw_ids. They stand in for the eight of ipc and topdown on Sapphire Rapids.
 EVENTS = {"page-faults": 2, "context-switches": 3, "cpu-migrations": 4, "minor-faults": 5, "major-faults": 6,
           "alignment-faults": 7, "emulation-faults": 8, "cgroup-switches": 11}
 MOUNTS = [line.split() for line in Path("/proc/mounts").read_text().splitlines()]
@@ -53,6 +55,33 @@ def plain_perf(_):
         yield stat.pid
 
 
+@contextlib.contextmanager
+def cgroups(size):
+    names = [f"pmustatd-bench-{os.getpid()}-{i}" for i in range(size)]
+    with contextlib.ExitStack() as stack:
+        for name in names:
+            (UNIFIED / name).mkdir()
+            stack.callback((UNIFIED / name).rmdir)
+        yield names
+
+
+def measure_scrape(size):
+    """This host may have no PMU, so the formulas and the text are timed on the simulated one."""
+    def cpu_ms():
+        return sum(int(Path(f"/proc/{pid}/schedstat").read_text().split()[0]) for pid in pids(daemon)) / 1e6
+
+    real = []
+    with cgroups(size) as names, Daemon("cgroups: {include: ['pmustatd-bench-*'], presets: []}") as daemon:
+        for _ in range(ROUNDS):
+            run(PROGRAMS / "bench_switches", 0.05, *(UNIFIED / name for name in names))
+            time.sleep(0.11)
+            before = cpu_ms()
+            assert daemon.get("/metrics").body.count(b"\npmu_cgroup_cpu_seconds_total") == size
+            real.append(cpu_ms() - before)
+    simulated = [1000 * float(word) for word in run(PROGRAMS / "bench_cgroup_scrape", size).stdout.split()]
+    return [size, spread(real, ".1f"), spread(simulated, ".1f")]
+
+
 def measure(size):
     def switch_ns():
         return float(run(PROGRAMS / "bench_switches", SECONDS, *(UNIFIED / name for name in names)).stdout)
@@ -62,11 +91,8 @@ def measure(size):
             fds[tool] = len(os.listdir(f"/proc/{pid}/fd"))
             return switch_ns()
 
-    names, fds = [f"pmustatd-bench-{os.getpid()}-{i}" for i in range(size)], {}
-    with contextlib.ExitStack() as stack:
-        for name in names:
-            (UNIFIED / name).mkdir()
-            stack.callback((UNIFIED / name).rmdir)
+    fds = {}
+    with cgroups(size) as names:
         rounds = [[switch_ns(), *map(beside, (plain_perf, without_the_key, ours, perf))] for _ in range(ROUNDS)]
     return [size, spread([each[0] for each in rounds], ".0f"),
             *(spread([each[i] / each[0] for each in rounds]) for i in (1, 2, 3, 4)),
@@ -78,3 +104,5 @@ signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the cgroups
 print_table("A context switch between cgroups, relative to one while nothing counts",
             ["Cgroups", "Nothing counts, ns", "perf stat -a", "pmustatd, key absent", "pmustatd's program",
              "perf stat --for-each-cgroup", "Added, ours / perf's", "fds, ours / perf's"], map(measure, SIZES))
+print_table("The CPU time of a scrape, in ms", ["Cgroups", "Real, CPU time only", "Simulated, with top-down"],
+            map(measure_scrape, SIZES[-1:]))

@@ -75,7 +75,8 @@ def test_the_cgroups_never_exceed_the_host(sharing):
 @pytest.fixture(scope="module")
 def crowd():
     return LAB.run(PRELUDE + r"""
-        start_daemon
+        echo 'yield: false' >plain.yaml
+        start_daemon --config.file plain.yaml
         record programs-without ls -l /proc/$daemon/fd
         stop_daemon
 
@@ -172,7 +173,7 @@ def test_a_task_that_another_cpu_moves_is_split_at_its_own_move():
 @pytest.fixture(scope="module")
 def awkward():
     return LAB.run(PRELUDE + r"""
-        echo +cpuset | tee /sys/fs/cgroup/cgroup.subtree_control >$jobs/cgroup.subtree_control
+        for parent in /sys/fs/cgroup $jobs; do echo +cpuset >$parent/cgroup.subtree_control; done
         start_daemon --config.file config.yaml
         work() { inside "$1" "$LOAD 1 0.1"; }
         work "deep$(printf '/d%.0s' $(seq 300))"
