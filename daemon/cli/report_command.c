@@ -35,7 +35,7 @@ static const char *find_cgroup(const struct snapshot *snapshot, char *name)
     /* A cgroup counts towards its nearest ancestor that is served. */
     for (char *end = name + strlen(name); !found && end; end = strrchr(name, '/')) {
         *end = '\0';
-        found = cgroup_with(snapshot, "pmu_cgroup_cpu_seconds_total", "cgroup", name);
+        found = cgroup_with(snapshot, "pmu_cgroup_lifetime_seconds_total", "cgroup", name);
     }
     return found;
 }

@@ -51,9 +51,14 @@ static void add_time(struct buffer *out, const char *title, double seconds)
 
 static void add_times(struct buffer *out, const double *figures)
 {
+    if (!isnan(figures[FIGURE_PARTIAL])) {
+        start_line(out, "partial");
+        buffer_add(out, "it was there before it was counted, or may run on CPUs that `cpus` leaves out");
+    }
     if (!isnan(figures[FIGURE_RUN_SECONDS]))
         add_time(out, "run time", figures[FIGURE_RUN_SECONDS]);
-    add_time(out, "CPU time", figures[FIGURE_CPU_SECONDS]);
+    if (!isnan(figures[FIGURE_CPU_SECONDS]))
+        add_time(out, "CPU time", figures[FIGURE_CPU_SECONDS]);
     if (!isnan(figures[FIGURE_ALLOCATION_USED]))
         buffer_printf(out, ", %.0f%% of its %.4g CPU%s", 100 * figures[FIGURE_ALLOCATION_USED],
                       figures[FIGURE_ALLOCATED_CPUS],

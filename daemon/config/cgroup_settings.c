@@ -175,6 +175,7 @@ static bool is_taken(const char *name)
                                          "flops_by_precision_total",
                                          "vector_flops_total",
                                          "overflowed",
+                                         "partial",
                                          "matches" };
 
     for (size_t i = 0; i < ARRAY_LEN(names); i++) {

@@ -51,10 +51,15 @@ uint64_t cgroup_entry_lifetime_ns(const struct cgroup_entry *entry)
     return entry->earlier_lives_ns + age_ns(entry);
 }
 
-static void start_new_life(struct cgroup_entry *entry, uint64_t now_ns)
+void cgroup_entry_skip_to(struct cgroup_entry *entry, uint64_t now_ns)
 {
     entry->earlier_lives_ns += age_ns(entry);
     entry->born_ns = now_ns;
+}
+
+static void start_new_life(struct cgroup_entry *entry, uint64_t now_ns)
+{
+    cgroup_entry_skip_to(entry, now_ns);
     entry->gone_ns = entry->id = 0;
     entry->is_summarised = false;
 }
@@ -118,7 +123,8 @@ static uint64_t look_interval_ns(const struct cgroup_entry *entry, uint64_t now_
     return usual_ns / 2 + hash_number(entry->id, now_ns) % (usual_ns / 2);
 }
 
-bool cgroup_entry_look(struct cgroup_entry *entry, struct name_sources *sources, int root_fd, uint64_t now_ns)
+bool cgroup_entry_look(struct cgroup_entry *entry, struct name_sources *sources, int root_fd,
+                       const struct cpulist *left_out, uint64_t now_ns)
 {
     const bool exists = entry->id && !entry->gone_ns, is_due = exists && now_ns >= entry->look_due_ns;
     const bool is_pod = entry->names.kind == KIND_KUBERNETES;
@@ -126,7 +132,7 @@ bool cgroup_entry_look(struct cgroup_entry *entry, struct name_sources *sources,
 
     if (is_due) {
         entry->look_due_ns = now_ns + look_interval_ns(entry, now_ns);
-        cgroup_limits_read_allocation(&entry->limits, root_fd, entry->path);
+        cgroup_limits_read_allocation(&entry->limits, root_fd, entry->path, left_out);
     }
     if (is_due || (exists && entry->has_run && (entry->limits.has_quota || is_pod)))
         cgroup_limits_read_throttling(&entry->limits, root_fd, entry->path, is_pod);

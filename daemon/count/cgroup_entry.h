@@ -20,6 +20,7 @@ struct cgroup_entry {
     uint64_t earlier_lives_ns;  /* under the same path */
     bool has_run;               /* since the last look */
     bool is_summarised;
+    bool was_missed; /* it has existed while it was not counted */
 
     uint64_t look_due_ns;
     struct cgroup_names names;
@@ -57,6 +58,8 @@ void cgroup_entry_note_found(struct cgroup_entry *entry, uint64_t id, uint64_t n
 /* It has run between these times. */
 void cgroup_entry_note_run(struct cgroup_entry *entry, uint64_t first_ns, uint64_t last_ns);
 uint64_t cgroup_entry_lifetime_ns(const struct cgroup_entry *entry);
+/* Keeps the lifetime that it has, and goes on from `now_ns`. */
+void cgroup_entry_skip_to(struct cgroup_entry *entry, uint64_t now_ns);
 
 /* A guess that has been served cannot be taken back. So it is held back for a moment while the cgroup is
  * still running, and may soon be seen for itself. Call it after each collection. */
@@ -67,4 +70,4 @@ bool cgroup_entry_is_waiting(const struct cgroup_entry *entry, size_t metric, bo
 /* Reads its limits and looks for its user, as far as that is due. Returns true for a pod that is due to be
  * offered the names of the pods' logs. */
 bool cgroup_entry_look(struct cgroup_entry *entry, struct name_sources *sources, int root_fd,
-                       uint64_t now_ns);
+                       const struct cpulist *left_out, uint64_t now_ns);

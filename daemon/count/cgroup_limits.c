@@ -7,7 +7,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "pmustatd/base/cpulist.h"
 #include "pmustatd/host/kernel_cgroup_tree.h"
 
 enum { TEXT_SIZE = 4096 };
@@ -23,6 +22,14 @@ static double quota_in_cpus(int root_fd, const char *path)
     return quota > 0 && period > 0 ? quota / period : (double)INFINITY;
 }
 
+static bool read_effective_cpus(int root_fd, const char *path, struct cpulist *ret)
+{
+    char text[TEXT_SIZE];
+
+    return kernel_cgroup_read(root_fd, path, "cpuset.cpus.effective", text, sizeof(text)) == 0 &&
+           cpulist_parse(text, ret) >= 0;
+}
+
 /* Without a cpuset of its own it has its parent's effective CPUs, which nobody allocated to it. */
 static double size_of_cpuset(int root_fd, const char *path)
 {
@@ -30,20 +37,38 @@ static double size_of_cpuset(int root_fd, const char *path)
     struct cpulist cpus;
 
     if (kernel_cgroup_read(root_fd, path, "cpuset.cpus", text, sizeof(text)) < 0 || *text <= ' ' ||
-        kernel_cgroup_read(root_fd, path, "cpuset.cpus.effective", text, sizeof(text)) < 0 ||
-        cpulist_parse(text, &cpus) < 0)
+        !read_effective_cpus(root_fd, path, &cpus))
         return INFINITY;
     return (double)cpulist_size(&cpus);
 }
 
-void cgroup_limits_read_allocation(struct cgroup_limits *limits, int root_fd, const char *path)
+static void compare_cpus(struct cgroup_limits *limits, int root_fd, const char *path,
+                         const struct cpulist *left_out)
+{
+    struct cpulist cpus;
+
+    limits->may_run_unseen = cpulist_size(left_out) > 0;
+    limits->runs_unseen = false;
+    if (!limits->may_run_unseen || !read_effective_cpus(root_fd, path, &cpus))
+        return;
+    const size_t n_cpus = cpulist_size(&cpus);
+    cpulist_intersect(&cpus, left_out);
+    limits->may_run_unseen = cpulist_size(&cpus) > 0;
+    limits->runs_unseen = limits->may_run_unseen && cpulist_size(&cpus) == n_cpus;
+}
+
+void cgroup_limits_read_allocation(struct cgroup_limits *limits, int root_fd, const char *path,
+                                   const struct cpulist *left_out)
 {
     const double quota = quota_in_cpus(root_fd, path), cpus = fmin(quota, size_of_cpuset(root_fd, path));
 
-    if (isinf(cpus) && limits->allocated_cpus > 0 && kernel_cgroup_owner(root_fd, path, &(uid_t){ 0 }) < 0)
+    if (isinf(cpus) && (limits->allocated_cpus > 0 || limits->runs_unseen) &&
+        kernel_cgroup_owner(root_fd, path, &(uid_t){ 0 }) < 0)
         return;
     limits->has_quota = isfinite(quota);
-    limits->allocated_cpus = isfinite(cpus) ? cpus : 0;
+    compare_cpus(limits, root_fd, path, left_out);
+    /* What it did on a CPU that is left out would pass for waste. */
+    limits->allocated_cpus = isfinite(cpus) && !limits->may_run_unseen ? cpus : 0;
 }
 
 struct throttled_sum {

@@ -20,6 +20,11 @@ static const struct metric_family lifetime_family = {
     "pmu_cgroup_lifetime_seconds_total", "Time for which the cgroup has existed, since it was first counted.",
     .type = METRIC_COUNTER
 };
+static const struct metric_family partial_family = {
+    "pmu_cgroup_partial",
+    "1 if the cgroup has existed while it was not counted, or may run on CPUs that are not.",
+    .type = METRIC_GAUGE
+};
 static const struct metric_family allocated_family = {
     "pmu_cgroup_allocated_cpus", "The smaller of the cgroup's own cpuset and its CPU limit.",
     .type = METRIC_GAUGE
@@ -69,6 +74,8 @@ static void add_facts(const struct cgroup_entry *entry, struct samples *samples)
     if (entry->names.kind != KIND_NONE)
         samples_add(samples, &info_family, place, &entry->names.labels, 1);
     samples_add(samples, &lifetime_family, place, &no_labels, ns_to_seconds(cgroup_entry_lifetime_ns(entry)));
+    if (entry->was_missed || entry->limits.may_run_unseen)
+        samples_add(samples, &partial_family, place, &no_labels, 1);
     if (entry->limits.allocated_cpus > 0 && !entry->gone_ns)
         samples_add(samples, &allocated_family, place, &no_labels, entry->limits.allocated_cpus);
     if (entry->limits.allocated_cpus > 0 || entry->allocated_cpu_seconds > 0)
@@ -108,6 +115,8 @@ void cgroup_report_entry(const struct cgroup_table *table, const struct cgroup_e
     const size_t core_type = (size_t)(scope - table->columns->scope);
 
     add_facts(entry, samples);
+    if (entry->limits.runs_unseen)
+        return;
     if (scope->n_counters > 0)
         samples_add(samples, &uncounted_family, &entry->labels, &no_labels,
                     ns_to_seconds(entry->uncounted_ns));

@@ -16,6 +16,24 @@ void cgroup_table_forget_counts(struct cgroup_table *table)
         cgroup_entry_forget_counts(*entry);
 }
 
+void cgroup_table_change_metrics(struct cgroup_table *table, const struct scope *old, const struct scope *new)
+{
+    FOREACH(at, table->entries, table->n_entries) {
+        struct cgroup_entry *entry = *at;
+        uint64_t missed = 0;
+
+        for (size_t i = 1; entry->cpu_ns > 0 && i < new->n_metrics; i++) {
+            const struct metric *before =
+                old ? scope_find_metric(old, new->metrics[i].origin, new->metrics[i].name) : NULL;
+
+            if (!before && new->metrics[i].reason == REASON_OK)
+                entry->uncounted_ns = entry->cpu_ns;
+            missed |= (before ? entry->ever_uncounted >> (before - old->metrics) & 1 : 1) << i;
+        }
+        entry->ever_uncounted = missed;
+    }
+}
+
 static void expire(struct cgroup_table *table, struct cgroup_entry *entry)
 {
     if (entry->expired)
@@ -107,8 +125,9 @@ static struct cgroup_entry *find_or_add(struct cgroup_table *table, const char *
     return entry;
 }
 
-/* Gives it series, if there is a place. */
-static void admit(struct cgroup_table *table, struct cgroup_entry *entry)
+/* Gives it series, if there is a place. Its lifetime, and so its allocation, leaves out what its counts do.
+ */
+static void admit(struct cgroup_table *table, struct cgroup_entry *entry, uint64_t now_ns)
 {
     const bool takes_place = !cgroup_entry_is_overflow(entry);
 
@@ -116,6 +135,8 @@ static void admit(struct cgroup_table *table, struct cgroup_entry *entry)
         (takes_place && table->n_named >= table->config->limit) ||
         !(entry->totals = entry->kept_totals ? TAKE_PTR(entry->kept_totals) : totals_add_row(table->totals)))
         return;
+    entry->was_missed |= now_ns > entry->born_ns;
+    entry->born_ns = now_ns;
     entry->overflowed = false;
     table->n_overflowed--;
     table->n_named += takes_place;
@@ -172,8 +193,19 @@ void cgroup_table_scan(struct cgroup_table *table, int root_fd, uint64_t now_ns)
         if ((*entry)->overflowed && !(*entry)->expired && !(*entry)->is_left_out &&
             table->n_named >= table->config->limit)
             some_have_ended = some_have_ended && expire_longest_gone(table);
-        admit(table, *entry);
+        admit(table, *entry, now_ns);
     }
+}
+
+void cgroup_table_start(struct cgroup_table *table, int root_fd, uint64_t now_ns)
+{
+    FOREACH(entry, table->entries, table->n_entries) {
+        if (!(*entry)->overflowed)
+            cgroup_entry_skip_to(*entry, now_ns);
+    }
+    cgroup_table_scan(table, root_fd, now_ns);
+    FOREACH(entry, table->entries, table->n_entries)
+        (*entry)->was_missed |= !(*entry)->gone_ns || (*entry)->gone_ns == now_ns;
 }
 
 int cgroup_table_enter(struct cgroup_table *table, const char *path, uint64_t first_ns, uint64_t last_ns,
@@ -194,9 +226,9 @@ int cgroup_table_enter(struct cgroup_table *table, const char *path, uint64_t fi
     if (!entry && !(entry = find_or_add(table, ancestor, first_ns)))
         return -ENOMEM;
     cgroup_entry_note_run(entry, first_ns, last_ns);
-    admit(table, entry);
+    admit(table, entry, first_ns);
     if ((entry->overflowed || entry->expired) && (entry = find_or_add(table, OVERFLOW_PATH, first_ns)))
-        admit(table, entry);
+        admit(table, entry, first_ns);
     *ret = entry && entry->totals ? entry : NULL;
     return *ret ? 0 : -ENOMEM;
 }
@@ -229,7 +261,8 @@ void cgroup_table_look(struct cgroup_table *table, int root_fd)
 
     FOREACH(entry, table->entries, table->n_entries) {
         if (!(*entry)->overflowed)
-            lacks_pod_names |= cgroup_entry_look(*entry, &table->name_sources, root_fd, table->scanned_ns);
+            lacks_pod_names |= cgroup_entry_look(*entry, &table->name_sources, root_fd, &table->left_out_cpus,
+                                                 table->scanned_ns);
     }
     if (lacks_pod_names)
         kernel_list_pod_logs(offer_pod, table);
@@ -238,6 +271,7 @@ void cgroup_table_look(struct cgroup_table *table, int root_fd)
 /* It loses its series and keeps its totals, for as long as the cgroup exists. */
 static void displace(struct cgroup_table *table, struct cgroup_entry *entry)
 {
+    cgroup_entry_skip_to(entry, entry->known_ns);
     entry->kept_totals = TAKE_PTR(entry->totals);
     entry->overflowed = true;
     table->n_named--;
@@ -285,7 +319,7 @@ void cgroup_table_conform(struct cgroup_table *table, const struct config_cgroup
     /* Those that had series come before those that never had. */
     FOREACH(entry, table->entries, table->n_entries) {
         if ((*entry)->kept_totals)
-            admit(table, *entry);
+            admit(table, *entry, kernel_now_ns());
     }
     cgroup_table_prune(table);
 }

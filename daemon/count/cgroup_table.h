@@ -13,6 +13,7 @@ struct cgroup_table {
     size_t n_named, n_overflowed;
     size_t n_matches[CONFIG_MAX_CGROUP_PATTERNS]; /* by pattern, at the last scan */
     struct name_sources name_sources;
+    struct cpulist left_out_cpus; /* online, and not counted */
     uint64_t scanned_ns;
     struct cgroup_window window;
     struct labels
@@ -35,6 +36,11 @@ void cgroup_table_look(struct cgroup_table *table, int root_fd);
 /* Frees the entries that have expired. */
 void cgroup_table_prune(struct cgroup_table *table);
 
+/* Call it when counting starts, or starts again. */
+void cgroup_table_start(struct cgroup_table *table, int root_fd, uint64_t now_ns);
+/* For a config with other metrics, whose totals lack all that has run so far. */
+void cgroup_table_change_metrics(struct cgroup_table *table, const struct scope *old,
+                                 const struct scope *new);
 /* Keeps the totals alone, for a config that counts other events. */
 void cgroup_table_forget_counts(struct cgroup_table *table);
 /* Changes to a new config and its columns, and takes the series of those that it has no place for. */

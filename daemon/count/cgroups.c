@@ -86,6 +86,8 @@ static void attach(struct cgroups *cgroups)
                                    counting->binding->n_core_types + 1, &cgroups->watches.bpf,
                                    &cgroups->detail);
     cgroups->reason = r < 0 ? reason_from_bpf_error(r) : REASON_OK;
+    if (r >= 0)
+        cgroup_table_start(&cgroups->table, cgroups->root_fd, kernel_now_ns());
 }
 
 static struct columns *columns_of(const struct counting *counting, size_t core_type)
@@ -122,6 +124,8 @@ void cgroups_before_change(struct cgroups *cgroups, const struct counting *count
     cgroups_collect(cgroups);
     cgroup_table_forget_counts(&cgroups->table);
     free(TAKE_PTR(cgroups->peers));
+    if (counting->binding->cgroups)
+        cgroup_table_change_metrics(&cgroups->table, old->binding->cgroups, counting->binding->cgroups);
     if (!fit_the_same_maps(old, counting))
         detach(cgroups);
 }
@@ -148,6 +152,8 @@ void cgroups_after_change(struct cgroups *cgroups, struct counting *counting)
     FOREACH(set, counting->sets, counting->selection.n_cpus)
         cpulist_add(&cpus, set->source->cpu);
     cgroup_watch_only(&cgroups->watches, &cpus);
+    cgroups->table.left_out_cpus = counting->topology.online;
+    cpulist_subtract(&cgroups->table.left_out_cpus, &cpus);
 }
 
 void cgroups_watch(struct cgroups *cgroups, struct group_set *set)

@@ -8,6 +8,7 @@
 #include "pmustatd/count/lookup.h"
 
 static const char *const keys[N_FIGURES] = {
+    "partial",
     "run_seconds",
     "cpu_seconds",
     "allocated_cpus",
@@ -60,6 +61,7 @@ static void add_times(double *figures, struct summary_source source)
 {
     const double allocated = value_of(source, "pmu_cgroup_allocated_cpu_seconds_total", NULL, NULL);
 
+    figures[FIGURE_PARTIAL] = value_of(source, "pmu_cgroup_partial", NULL, NULL);
     figures[FIGURE_RUN_SECONDS] = value_of(source, "pmu_cgroup_lifetime_seconds_total", NULL, NULL);
     figures[FIGURE_CPU_SECONDS] = value_of(source, "pmu_cgroup_cpu_seconds_total", NULL, NULL);
     figures[FIGURE_ALLOCATED_CPUS] = allocated / figures[FIGURE_RUN_SECONDS];

@@ -173,6 +173,102 @@ START_TEST(a_live_cgroup_takes_the_place_of_the_one_that_ended_first)
 }
 END_TEST
 
+static void confine(const char *path, const char *cpus)
+{
+    sim_set_cgroup_file(path, "cpuset.cpus", cpus);
+    sim_set_cgroup_file(path, "cpuset.cpus.effective", cpus);
+}
+
+START_TEST(a_job_on_cpus_that_are_left_out_does_not_look_idle)
+{
+    sim_boot(&(struct sim_host){ .n_cpus = 4, .nohz_full = "2-3" });
+    sim_start_job("inside", 0, 1);
+    sim_start_job("across", 2, 1);
+    sim_start_job("outside", 3, 1);
+    sim_start_job("anywhere", 2, 1);
+    confine("inside", "0\n");
+    confine("across", "1-2\n");
+    confine("outside", "3\n");
+    sim_set_cgroup_file("anywhere", "cpu.max", "100000 100000\n");
+    START_MONITOR(monitor, "cgroups: {include: ['*']}");
+    drive_for(monitor, SECONDS(10));
+
+    ck_assert_uint_eq(drive_count(monitor, "pmu_cgroup_allocated_cpu_seconds_total"), 1);
+    ck_assert_double_eq(drive_value(monitor, "pmu_cgroup_allocated_cpus cgroup=inside"), 1);
+    ck_assert_uint_eq(drive_count(monitor, "pmu_cgroup_cpu_seconds_total cgroup=outside"), 0);
+    ck_assert_uint_eq(drive_count(monitor, "pmu_cgroup_flops_total cgroup=outside"), 0);
+    ck_assert_uint_eq(drive_count(monitor, "pmu_cgroup_lifetime_seconds_total"), 4);
+}
+END_TEST
+
+/* Meanwhile the job has no series of its own. */
+static const struct {
+    const char *before, *meanwhile;
+} absences[] = {
+    { "cgroups: {include: ['*'], limit: 1}", "cgroups: {include: ['*'], limit: 1}" },
+    { "cgroups: {include: ['*']}", "cgroups: {include: ['*'], limit: 1}" },
+    { "cgroups: {include: ['*']}", "cgroups: {include: [a]}" },
+    { "cgroups: {include: ['*']}", "" },
+};
+
+START_TEST(a_busy_job_uses_its_allocation_although_it_was_not_always_counted)
+{
+    sim_boot(&(struct sim_host){ .n_cpus = 2 });
+    sim_start_job("a", 0, 1);
+    sim_start_job("job", 1, 1);
+    confine("job", "1\n");
+    START_MONITOR(monitor, absences[_i].before);
+    drive_for(monitor, SECONDS(10));
+    drive_reload(monitor, absences[_i].meanwhile);
+    drive_for(monitor, SECONDS(50));
+    drive_reload(monitor, "cgroups: {include: ['*']}");
+    drive_for(monitor, SECONDS(20));
+
+    const double seconds = _i ? 30 : 20;
+    assert_near(drive_value(monitor, "pmu_cgroup_cpu_seconds_total cgroup=job"), seconds, 0.02);
+    assert_near(drive_value(monitor, "pmu_cgroup_allocated_cpu_seconds_total cgroup=job"), seconds, 0.02);
+    assert_near(drive_value(monitor, "pmu_cgroup_lifetime_seconds_total cgroup=job"), seconds, 0.02);
+}
+END_TEST
+
+START_TEST(a_metric_that_a_reload_adds_is_not_taken_for_a_whole_life)
+{
+    sim_boot(&(struct sim_host){ .n_cpus = 2 });
+    sim_start_job("ended", 0, 1);
+    sim_start_job("running", 1, 1);
+    START_MONITOR(monitor, "cgroups: {include: ['*'], presets: [ipc]}");
+    drive_for(monitor, SECONDS(10));
+    sim_end_job("ended");
+    drive_reload(monitor, "cgroups: {include: ['*'], presets: [flops, ipc]}");
+    drive_for(monitor, SECONDS(10));
+
+    ck_assert_uint_eq(drive_count(monitor, "pmu_cgroup_flops_total cgroup=ended"), 0);
+    ck_assert_double_gt(drive_value(monitor, "pmu_cgroup_flops_total cgroup=running"), 0);
+    assert_near(drive_value(monitor, "pmu_cgroup_uncounted_cpu_seconds_total cgroup=running"), 10, 0.02);
+    sim_end_job("running");
+    drive_for(monitor, SECONDS(2));
+    ck_assert_uint_eq(drive_count(monitor, "pmu_cgroup_flops_total"), 0);
+    ck_assert_uint_eq(drive_count(monitor, "pmu_cgroup_cycles_total"), 2);
+}
+END_TEST
+
+START_TEST(a_job_that_was_not_counted_from_its_start_is_marked)
+{
+    sim_boot(&(struct sim_host){ .n_cpus = 3 });
+    sim_start_job("earlier", 0, 1);
+    START_MONITOR(monitor, "cgroups: {include: ['*'], limit: 2}");
+    sim_start_job("later", 1, 1);
+    drive_for(monitor, SECONDS(3));
+    sim_start_job("overflowed", 2, 1);
+    drive_for(monitor, SECONDS(3));
+    drive_reload(monitor, "cgroups: {include: ['*']}");
+    drive_for(monitor, SECONDS(3));
+
+    ck_assert_uint_eq(drive_count(monitor, "pmu_cgroup_partial"), 2);
+    ck_assert_uint_eq(drive_count(monitor, "pmu_cgroup_partial cgroup=later"), 0);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, each_kind_is_found_and_named, 0, ARRAY_LEN(kinds));
@@ -182,4 +278,9 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, the_allocation_is_the_smaller_of_cpuset_and_limit, 0, ARRAY_LEN(allocations));
     tcase_add_test(tests, a_pod_is_throttled_when_its_containers_are);
     tcase_add_test(tests, a_live_cgroup_takes_the_place_of_the_one_that_ended_first);
+    tcase_add_test(tests, a_job_that_was_not_counted_from_its_start_is_marked);
+    tcase_add_test(tests, a_job_on_cpus_that_are_left_out_does_not_look_idle);
+    tcase_add_loop_test(tests, a_busy_job_uses_its_allocation_although_it_was_not_always_counted, 0,
+                        ARRAY_LEN(absences));
+    tcase_add_test(tests, a_metric_that_a_reload_adds_is_not_taken_for_a_whole_life);
 }

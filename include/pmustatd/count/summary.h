@@ -3,6 +3,7 @@
 #include "pmustatd/count/snapshot.h"
 
 enum summary_figure {
+    FIGURE_PARTIAL,
     FIGURE_RUN_SECONDS,
     FIGURE_CPU_SECONDS,
     FIGURE_ALLOCATED_CPUS,
