@@ -288,13 +288,25 @@ groups:
           / on (job) group_left () (sum by (job) (microarchitecture_category:pmu_topdown_slots:rate1m) > 0)
 
       # Cgroups. The time between the two scrapes, where a metric was measured all the while.
-      - record: instance_metric:pmu_cgroup_span:seconds
+      - record: instance_metric:pmu_cgroup_measured:seconds
         expr: |
           max without (reason) (
             timestamp(pmu_metric_available{metric=~"cgroups.*", reason="ok"})
             - timestamp(pmu_metric_available{metric=~"cgroups.*", reason="ok"} offset 75s) > 0
           )
           and ignoring (microarchitecture, model_name) instance_metric:pmu_measured:min1m
+
+      # A pause of one CPU is the whole host's reason, but only the cgroups that ran there have a gap, and say so.
+      - record: instance_metric:pmu_cgroup_span:seconds
+        expr: |
+          instance_metric:pmu_cgroup_measured:seconds
+          or
+          max without (reason) (
+              present_over_time(pmu_metric_available{metric=~"cgroups_.*", reason=~"paused|yielded"}[3m])
+            unless ignoring (reason)
+              present_over_time(pmu_metric_available{metric=~"cgroups_.*", reason!~"ok|paused|yielded|starting"}[3m])
+          )
+          * ignoring (metric) group_left () instance_metric:pmu_cgroup_measured:seconds{metric="cgroups"}
 
       # 1, as any number to the power of 0, for each cgroup. Its `workload` is a unit, a job, NAMESPACE/POD, or else
       # the path. A target may have a `namespace` and a `pod` of its own, which are the daemon's. Prometheus then puts

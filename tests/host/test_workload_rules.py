@@ -72,12 +72,19 @@ def test_a_job_that_has_ended_wastes_nothing(tmp_path):
     check(tmp_path, [by("job_id", WASTED, {"7": 4 * G, "8": 0, "9": G})], series)
 
 
-def test_a_job_on_paused_cpus_has_no_counts_while_its_neighbour_has(tmp_path):
-    uncounted = [("pmu_cgroup_uncounted_cpu_seconds_total", {"cgroup": f"slurmstepd.scope/job_{number}"}, seconds)
-                 for number, seconds in [(7, 0.01), (8, 0.5)]]
-    check(tmp_path, [by("job_id", "job_id:pmu_cycles:rate1m", {"7": 8 * G}),
-                     by("job_id", WASTED, {"7": 2 * G, "8": 6 * G})],
-          input_series(15, 360, hosts={"n1": SLURM["n1"] + uncounted}))
+@pytest.mark.parametrize("until", [330, 360])
+@pytest.mark.parametrize("reason", ["paused", "yielded", "not_scheduled"])
+def test_a_job_on_lent_cpus_has_no_counts_while_its_neighbour_has(tmp_path, reason, until):
+    """The node gives the reason as soon as one of its CPUs has it."""
+    more = [("pmu_cgroup_uncounted_cpu_seconds_total", {"cgroup": f"slurmstepd.scope/job_{number}"}, seconds)
+            for number, seconds in [(7, 0.01), (8, 0.5)]]
+    more.append(("pmu_metric_available", {"metric": "cgroups_ipc", "reason": reason}, 0))
+    series = input_series(15, 360, hosts={"n1": SLURM["n1"] + more})
+    rewrite(series, f'(?=.*cgroups_ipc).*"{reason}"', lambda seconds, value: value if seconds <= until else None)
+    rewrite(series, '(?=.*cgroups_ipc).*"ok"', lambda seconds, value: value if seconds > until else None)
+    lent = reason != "not_scheduled"
+    check(tmp_path, [expression_test("sum(job_id:pmu_cycles:rate1m) or vector(0)", [], 8 * G if lent else 0),
+                     by("job_id", WASTED, {"7": 2 * G if lent else 0, "8": 6 * G})], series)
 
 
 def test_a_pause_withholds_the_counts_of_its_node_but_not_cpu_time(tmp_path):
