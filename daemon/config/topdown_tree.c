@@ -17,7 +17,7 @@ static int is_for_core(const struct preset_file *file, const struct core_type *t
     const struct tree_node *head = NULL;
 
     if (!end)
-        return error_set(err, -EINVAL, "%s has no line like match: [skylake]", file->path);
+        return error_set(err, -EINVAL, "%s has no line like match: [CPU]", file->path);
     int r = tree_parse(&scratch, text, (size_t)(end + 1 - text), file->path, &head, err);
     const struct tree_node *match = r < 0 ? NULL : tree_get(head, "match");
     for (size_t i = 0; match && i < match->n && r == 0; i++)

@@ -378,8 +378,8 @@ static const char *random_config(uint64_t *random)
         "multiplex: kernel",
         "cpus: 0-2",
         "window: 2s",
-        "metrics: [{name: mixed, expr: flops / package_joules}, {name: two, expr: cycles, labels: {a: b}}, "
-        "{name: two, expr: package_joules, labels: {a: c}}]",
+        ("metrics: [{name: mixed, expr: flops / package_joules}, {name: two, expr: cycles, labels: {a: b}}, "
+         "{name: two, expr: package_joules, labels: {a: c}}]"),
     };
     static char config[512];
 
