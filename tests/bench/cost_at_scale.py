@@ -6,7 +6,7 @@ from harness import BINARY, Lab, run
 
 from .report import QUICK, print_table, spread
 
-ROUNDS, SECONDS = (1, 2) if QUICK else (5, 20)
+ROUNDS, SECONDS = (1, 2) if QUICK else (3, 20)
 
 
 def simulate(n_cpus, n_events, caches, workload="steady"):
