@@ -88,15 +88,14 @@ static int read_node(struct reader *reader, const struct tree_node *entry, struc
     return read_formula(reader, tree_get(entry, "expr"), "'expr'", &node->formula);
 }
 
-static int read_tree(struct reader *reader, const struct preset_file *file, struct topdown_tree *ret)
+/* The reader starts in a scratch arena, for the definitions, of which each formula takes what it needs. */
+static int read_tree(struct reader *reader, struct arena *lasting, const struct preset_file *file,
+                     struct topdown_tree *ret)
 {
     static const char *const keys[] = { "match", "define", "tree", NULL };
-    CLEANUP(arena_release) struct arena scratch = { 0 };
-    struct arena *lasting = reader->arena;
     const struct tree_node *root = NULL, *entries = NULL;
 
-    reader->arena = &scratch; /* for the definitions, of which each formula takes what it needs */
-    int r = tree_parse(&scratch, (const char *)file->text, file->length, file->path, &root, reader->err);
+    int r = tree_parse(reader->arena, (const char *)file->text, file->length, file->path, &root, reader->err);
     if (r < 0 || (r = tree_check_keys(root, "a tree", keys, reader->err)) < 0 ||
         (r = require_value(reader, root, "this file", "tree", &entries)) < 0 ||
         (r = tree_expect(entries, "'tree'", TREE_LIST, reader->err)) < 0 ||
@@ -126,13 +125,14 @@ static int read_tree(struct reader *reader, const struct preset_file *file, stru
 int topdown_tree_load(struct arena *arena, const struct core_type *type, struct topdown_tree *ret,
                       struct error *err)
 {
+    CLEANUP(arena_release) struct arena scratch = { 0 };
+    struct reader reader = { .arena = &scratch, .is_preset = true, .err = err };
+
     FOREACH(file, preset_files, n_preset_files) {
         int r = strcmp(file->preset, "topdown_tree") == 0 ? is_for_core(file, type, err) : 0;
 
         if (r != 0)
-            return r < 0 ? r
-                         : read_tree(&(struct reader){ .arena = arena, .is_preset = true, .err = err }, file,
-                                     ret);
+            return r < 0 ? r : read_tree(&reader, arena, file, ret);
     }
     *ret = (struct topdown_tree){ 0 };
     return 0;

@@ -1,5 +1,6 @@
 #include "places.h"
 
+#include <assert.h>
 #include <math.h>
 
 static int id_of(const struct totals_row *totals, enum aggregate aggregate)
@@ -52,6 +53,7 @@ int places_add(struct places *places, struct row **rows, size_t n_rows, enum agg
             return -ENOMEM;
         totals[n_totals - 1] = each;
     }
+    assert(totals); /* each row has its own */
     aggregate = scope_aggregate(rows[0]->scope, aggregate);
     qsort_r(rows, n_rows, sizeof(*rows), compare_rows, &aggregate);
     qsort_r(totals, n_totals, sizeof(*totals), compare_totals, &aggregate);
