@@ -130,7 +130,7 @@ struct round doubt_share_out(const struct group_set *set, const struct group *tu
     round.ns =
         fmax((double)round.n_turns * mean_ns, fmin(LOOK_INTERVAL_NS, mean_ns / (2 * second_share + 1e-9)));
     /* Every turn is to meet a new phase before it is over. */
-    round.turn_ns = is_surprised && !(turn && has_fixed_share(turn)) ? fmin(share * round.ns, slice_ns / 2)
-                                                                     : share * round.ns;
+    round.turn_ns = !is_surprised ? share * round.ns
+                                  : slice_ns / 2 * (round.is_weighed ? share * (double)round.n_turns : 1);
     return round;
 }

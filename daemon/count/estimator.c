@@ -37,6 +37,8 @@
 #define BRIEF 0.25 /* of a sample */
 #define BRIEF_MEMORY 12
 #define LARGE_STEP 0.6 /* of the mean */
+#define NEW_PHASE 0.003
+#define MAX_OPEN_GAP_NS 1e10
 #define USUAL_WINDOW_NS 1e10
 #define USUAL_KERNEL_TURN_NS 4e6
 
@@ -144,10 +146,17 @@ static double persistence(const struct estimator *e)
     return e->scatter > 0 ? fmax(0, 1 - e->step / (2 * e->scatter)) : 0;
 }
 
-double estimator_novelty(const struct estimator *estimator, struct stretch stretch)
+/* From 0 to 1: an IPC that no sample came near is a phase of which nothing is known. */
+static double novelty_of(const struct estimator *estimator, struct stretch stretch)
 {
     return fmin(1, square(stretch.instructions / cycles_of(stretch) - estimator->mean_u) * RIDGE /
                        variance_of_u(estimator));
+}
+
+bool estimator_is_new_phase(const struct estimator *estimator, struct stretch stretch)
+{
+    return estimator->n > 0 && stretch.ns > 0 && stretch_work_ns(stretch) == stretch.ns &&
+           novelty_of(estimator, stretch) > NEW_PHASE;
 }
 
 /* `rate_variance` holds for a gap that is no busier than its neighbours. */
@@ -167,8 +176,7 @@ static struct estimate predict(const struct estimator *e, struct stretch gap, st
 
     const bool is_unknown = e->mean == 0 && cycles / gap.ns > UNLIKE * e->cycles / e->v;
     const double variance = likeness * rate_variance + (1 - likeness) * e->scatter +
-                            estimator_novelty(e, gap) * square(e->mean) +
-                            (is_unknown ? square(UNKNOWN_RATE) : 0);
+                            novelty_of(e, gap) * square(e->mean) + (is_unknown ? square(UNKNOWN_RATE) : 0);
     return (struct estimate){ fmin(fmax(count, 0), 2 * fmax(e->peak, e->mean) * cycles),
                               variance * square(cycles) };
 }
@@ -244,7 +252,10 @@ struct estimate estimator_observe(struct estimator *estimator, struct observatio
 
     struct stretch unknown = estimator->gap;
     stretch_add(&unknown, missed);
-    if (is_beyond_reach(estimator, unknown)) {
+    /* A gap with a phase that no sample has met waits for one that has. Its first estimate stands meanwhile.
+     */
+    if (is_beyond_reach(estimator, unknown) ||
+        (missed.ns <= 0 && unknown.ns < MAX_OPEN_GAP_NS && estimator_is_new_phase(estimator, unknown))) {
         estimator->gap = unknown;
         return (struct estimate){ sample.count, 0 };
     }

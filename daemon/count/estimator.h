@@ -48,7 +48,7 @@ struct estimate estimator_observe(struct estimator *estimator, struct observatio
 struct estimate estimator_advance(struct estimator *estimator, struct stretch unread);
 /* The square of what the anchors leave unexplained of the change between the last two samples, per cycle. */
 double estimator_latest_step(const struct estimator *estimator);
-/* From 0 to 1: an IPC that no sample came near is a phase of which nothing is known. It needs a sample. */
-double estimator_novelty(const struct estimator *estimator, struct stretch stretch);
+/* Whether the CPU was busy, at an IPC that no sample came near. */
+bool estimator_is_new_phase(const struct estimator *estimator, struct stretch stretch);
 /* Takes what was advanced as final, or forgets a gap for which nothing was. */
 void estimator_close_gap(struct estimator *estimator);

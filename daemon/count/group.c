@@ -23,7 +23,6 @@
 /* What a group that has been steady may yet be hiding. */
 #define STEADY_DOUBT 0.005
 #define SMALL_CHANGE 0.03
-#define NEW_PHASE 0.01
 
 /* Several times what any CPU can do in a nanosecond. Some events add up a queue's length in each cycle. */
 #define MAX_CYCLES_PER_NS 20.0
@@ -278,10 +277,7 @@ static double importance_of(const struct group *group, size_t member)
 
 void group_notice_phase(struct group *group, struct stretch missed)
 {
-    const struct estimator *estimator = &group->estimators[0];
-
-    if (estimator->n > 0 && missed.ns > 0 && stretch_work_ns(missed) == missed.ns)
-        group->is_surprised |= estimator_novelty(estimator, missed) > NEW_PHASE;
+    group->is_surprised |= estimator_is_new_phase(&group->estimators[0], missed);
 }
 
 bool group_vouches_for_no_change(const struct group *group)
@@ -356,7 +352,7 @@ static void take_sample(struct group *group, bool switched, struct row *row)
     const bool partial = (double)group->new_running_ns < 0.9 * (double)group->new_enabled_ns;
     group->at_risk = partial && !group->was_partial && group->n_rivals == 0;
     group->was_partial = partial;
-    group->is_surprised = false;
+    group->is_surprised = is_estimated && estimator_is_new_phase(group->estimators, group->estimators->gap);
     group->starved_ns = 0;
     group_check_start(group, switched);
 }

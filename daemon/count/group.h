@@ -110,7 +110,7 @@ enum group_verdict group_read(struct group *group);
 void group_book(struct group *group, enum group_verdict verdict, bool switched, struct row *row);
 /* From its estimators and importances. */
 void group_judge_doubt(struct group *group);
-/* A phase that it has missed, and has never met, sets `is_surprised` until its next sample. */
+/* A phase that it has missed, and has never met, sets `is_surprised` until it has, or has given up. */
 void group_notice_phase(struct group *group, struct stretch missed);
 /* Whether its last sample was like the one before, and not just 0. */
 bool group_vouches_for_no_change(const struct group *group);

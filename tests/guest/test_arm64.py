@@ -12,14 +12,15 @@ from harness.truth import Span
 
 LOOP_INSTRUCTIONS = 4_000_000_000
 
+# Left to their doubt, the groups that read 0 in QEMU would get only looks.
 ROTATION = """
 presets: [ipc]
 slice: 10ms
 adaptive: false  # at an IPC of 1 whatever runs, every phase is a hidden one
 groups:
-  - {name: counted, events: ["INST_RETIRED:u", L1D_CACHE_RD, L1D_CACHE_WR, L1D_TLB_RD, L1D_TLB_WR]}
-  - {name: second, events: [L2D_CACHE_RD, L2D_CACHE_WR, L2D_TLB_RD, L2D_TLB_WR, MEM_ACCESS_RD]}
-  - {name: third, events: [LD_SPEC, ST_SPEC, DP_SPEC, ASE_SPEC, VFP_SPEC]}
+  - {name: counted, weight: 2, events: ["INST_RETIRED:u", L1D_CACHE_RD, L1D_CACHE_WR, L1D_TLB_RD, L1D_TLB_WR]}
+  - {name: second, weight: 2, events: [L2D_CACHE_RD, L2D_CACHE_WR, L2D_TLB_RD, L2D_TLB_WR, MEM_ACCESS_RD]}
+  - {name: third, weight: 2, events: [LD_SPEC, ST_SPEC, DP_SPEC, ASE_SPEC, VFP_SPEC]}
 """
 
 

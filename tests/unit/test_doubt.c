@@ -207,6 +207,29 @@ START_TEST(every_turn_meets_the_first_burst_of_its_kind)
 }
 END_TEST
 
+/* From the daemon's start on, for the precision that matters least too. */
+START_TEST(short_bursts_are_learnt_by_every_precision)
+{
+    const uint64_t period_ns = _i % 2 ? SECONDS(3) : SECONDS(0.3);
+    const struct sim_phase phases[] = { { 9 * period_ns / 10, 1, 0.27, 0.058 },
+                                        { period_ns / 10, 0.86, 1.5, 3 } };
+    static const char *const precisions[] = { "double", "single", "half" };
+    double truths[ARRAY_LEN(precisions)];
+
+    sim_boot(&(struct sim_host){ .n_cpus = 1, .seed = (uint64_t)_i });
+    sim_run(0, sim_phases(phases, ARRAY_LEN(phases)));
+    sim_advance(period_ns * (uint64_t)_i / 23);
+    for (size_t i = 0; i < ARRAY_LEN(precisions); i++)
+        truths[i] = -sim_truth(0, (enum sim_quantity)(SIM_FLOPS_DOUBLE + i));
+    START_MONITOR(monitor, "");
+    drive_for(monitor, SECONDS(30));
+
+    for (size_t i = 0; i < ARRAY_LEN(precisions); i++)
+        assert_near(drive_value(monitor, "pmu_flops_total precision=%s", precisions[i]),
+                    truths[i] + sim_truth(0, (enum sim_quantity)(SIM_FLOPS_DOUBLE + i)), 0.03);
+}
+END_TEST
+
 START_TEST(a_host_keeps_to_its_budget)
 {
     sim_boot(&(struct sim_host){ .n_cpus = 32 });
@@ -554,6 +577,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, an_idle_cpu_is_left_alone_and_work_that_starts_there_is_counted, 0, 4);
     tcase_add_loop_test(tests, bursts_on_a_cpu_that_is_mostly_idle_are_met_by_every_turn, 0, 8);
     tcase_add_loop_test(tests, every_turn_meets_the_first_burst_of_its_kind, 0, 28);
+    tcase_add_loop_test(tests, short_bursts_are_learnt_by_every_precision, 0, 80);
     tcase_add_test(tests, a_host_keeps_to_its_budget);
     tcase_add_loop_test(tests, the_error_holds_for_a_job_in_step_and_for_short_gaps, 0, ARRAY_LEN(sums));
     tcase_add_test(tests, an_event_has_an_error_only_if_it_takes_turns);
