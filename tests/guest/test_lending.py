@@ -77,7 +77,7 @@ def test_doctor_sees_the_watchdog_and_not_the_daemon(seen):
     assert findings["counters"].text.startswith("cpu: 7 of 8 ") and not findings["counters"].fix
     assert findings["isolated CPUs"].text.startswith("1: left alone")
     assert {f"{name} is measured" for name in ("ipc", "flops", "topdown")} <= {
-        finding.text for finding in findings.of("metric")}
+        finding.text for finding in findings.of("daemon")}
 
 
 def test_doctor_finds_pinned_counters(seen):

@@ -59,7 +59,7 @@ SCENARIO = """
     record member as 4242 pmustatd pause -- wget -q -O - http://127.0.0.1:$PORT/metrics
 
     for _ in first requeued; do
-        record prolog env SLURM_JOB_ID=7 /bin/sh prolog
+        record prolog env SLURM_JOB_ID=7 SLURM_JOB_COMMENT=pmustatd_pause /bin/sh prolog
         scrape in-job
         record epilog env SLURM_JOB_ID=7 /bin/sh epilog
     done
@@ -93,7 +93,7 @@ SCENARIO = """
     settled
     scrape activated
     record activated-process process_status
-    record doctor-namespace /usr/bin/unshare --map-root-user pmustatd doctor
+    record doctor-namespace /usr/bin/unshare --map-root-user pmustatd doctor --config.file $config
 
     echo 'cgroups: {}' >$config
     systemctl reload pmustatd
@@ -111,8 +111,7 @@ SCENARIO = """
 @pytest.fixture(scope="module")
 def seen(tmp_path_factory):
     package = build_deb(tmp_path_factory.mktemp("deb"))
-    prolog, epilog = re.search(r"(# Prolog.*?)(# Epilog.*?)```", (ROOT / "docs/operations.md").read_text(),
-                               re.DOTALL).groups()
+    prolog, epilog = ((ROOT / "contrib/slurm" / name).read_text() for name in ("prolog", "epilog"))
     return Qemu("amd64", systemd=True).run(SCENARIO, {"pmustatd.deb": package, "prolog": prolog, "epilog": epilog})
 
 
@@ -190,7 +189,7 @@ def test_watchdog_restarts_a_stopped_daemon_and_no_other(seen):
     assert counts(seen.scrape("revived"))
 
 
-def test_the_manuals_slurm_prolog_pauses_for_each_run_of_a_job(seen):
+def test_the_slurm_prolog_pauses_for_each_run_of_a_job(seen):
     assert [record.status for record in seen.all("prolog") + seen.all("epilog")] == [0] * 4
     assert [metrics.value("pmustatd_paused") for metrics in seen.scrapes("in-job")] == [1, 1]
     assert seen.output("failed-units") == ""
