@@ -107,9 +107,9 @@ static bool is_blind(const struct event_attr *attr, int cpu)
 }
 
 /* Where the trial cannot be made, the counts get the benefit of the doubt. */
-static bool are_all_blind(struct counting *counting, const struct scope *scope, const struct metric *flops)
+static bool are_all_blind(struct counting *counting, const struct scope *scope, const struct metric *flops,
+                          int cpu)
 {
-    const int cpu = kernel_cpu_current();
     struct group_set *set = set_of_cpu(counting, cpu);
     bool are_blind = true;
 
@@ -126,16 +126,23 @@ void second_opinion_on_arithmetic(struct second_opinion *opinion, struct countin
 {
     enum { N_ATTEMPTS = 3 }; /* we may be moved to another CPU in the middle of one */
     const struct scope *scope = counting->binding->scopes;
+    bool are_seen = true;
 
     if (opinion->arithmetic != ARITHMETIC_IS_UNTRIED)
         return;
     const struct metric *flops = scope_find_metric(scope, FROM_PRESET, "flops");
     if (!flops || flops->reason != REASON_OK)
         return;
-    opinion->arithmetic = ARITHMETIC_COUNTS;
-    for (int i = 0; i < N_ATTEMPTS && opinion->arithmetic == ARITHMETIC_COUNTS; i++)
-        opinion->arithmetic =
-            are_all_blind(counting, scope, flops) ? ARITHMETIC_IS_FILTERED : ARITHMETIC_COUNTS;
+    for (int i = 0; i < N_ATTEMPTS && are_seen; i++) {
+        const int cpu = kernel_cpu_current();
+
+        /* The scheduler may put us on a nohz_full CPU, and the unit forbids us to move. So the trial waits.
+         */
+        if (cpulist_has(&counting->topology.isolated, cpu) && !set_of_cpu(counting, cpu))
+            return;
+        are_seen = !are_all_blind(counting, scope, flops, cpu);
+    }
+    opinion->arithmetic = are_seen ? ARITHMETIC_COUNTS : ARITHMETIC_IS_FILTERED;
     if (opinion->arithmetic == ARITHMETIC_IS_FILTERED)
         log_warn("FLOPS are withheld as implausible: known arithmetic counted 0 on each of their %zu events, "
                  "so the "
