@@ -66,6 +66,19 @@ static void note_quiet(struct trust *trust, struct stretch counted)
     }
 }
 
+/* Neither such a moment nor a very short reading acquits a CPU that was seen to run and retire nothing. */
+static void note_stall(struct row *row, struct stretch counted)
+{
+    struct trust *trust = &row->trust;
+
+    if (runs_and_retires_nothing(row, counted)) {
+        trust->is_stalled = true;
+        trust->allowance = MAX_ALLOWANCE;
+    } else if (!trust->is_quiet || counted.cycles <= BUSY_CYCLES_PER_NS * counted.ns) {
+        trust->is_stalled = false;
+    }
+}
+
 bool plausible_anchors(struct row *row, struct stretch counted)
 {
     const struct scope *scope = row->scope;
@@ -73,9 +86,11 @@ bool plausible_anchors(struct row *row, struct stretch counted)
     const bool see_all = !(scope->counters[scope->instructions].event.attr.exclude &
                            (EXCLUDE_USER | EXCLUDE_KERNEL | EXCLUDE_HOST));
 
-    if (see_all)
+    if (see_all) {
         note_quiet(&row->trust, counted);
-    if (see_all && (row->trust.is_busy || runs_and_retires_nothing(row, counted))) {
+        note_stall(row, counted);
+    }
+    if (see_all && (row->trust.is_busy || row->trust.is_stalled)) {
         say(row, "it is busy, and yet retires %.0f instructions a second",
             1e9 * counted.instructions / counted.ns);
         return false;

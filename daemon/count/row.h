@@ -12,6 +12,7 @@ struct trust {
     double allowance;   /* the instructions that it may retire at once, and still be quiet */
     bool is_quiet;      /* the anchors' last readings would suit only an idle CPU */
     bool is_busy;       /* and yet the scheduler says that it was not */
+    bool is_stalled;    /* or its cycles say so */
     bool has_busy_mark;
     bool had_too_many_parts; /* top-down, in the last interval */
     double busy_mark;        /* its busy time by the scheduler, in seconds */
