@@ -83,10 +83,12 @@ def test_gauges_keep_their_window_and_stay_right(seen):
 
 def test_an_unchanged_config_opens_and_closes_no_counter(seen):
     calls = seen.output("unchanged-calls")
-    assert "config.yaml" in calls and "perf_event" not in calls
+    assert "config.yaml" in calls
+    assert "perf_event_open(" not in calls and "anon_inode:[perf_event]" not in calls
 
 
 def test_one_cpu_that_goes_and_returns_costs_the_others_nothing(seen):
+    assert "anon_inode:[perf_event]" in seen.output("hotplug-calls")
     assert set(re.findall(r"perf_event_open\(\{.*\}, -1, (\d+), ", seen.output("hotplug-calls"))) == {"3"}
     span = Span(seen.scrape("unchanged"), seen.scrape("back"))
     assert seconds_lost(span, [0, 1, 2, 4, 5], *ANCHORS[0]) < 0.005
