@@ -10,7 +10,7 @@ install(FILES conf/pmustatd.yaml DESTINATION ${CMAKE_INSTALL_DATADIR}/pmustatd)
 install(DIRECTORY conf/examples DESTINATION ${CMAKE_INSTALL_DATADIR}/pmustatd)
 install(DIRECTORY contrib/prometheus contrib/grafana DESTINATION ${CMAKE_INSTALL_DATADIR}/pmustatd
   PATTERN tests EXCLUDE PATTERN generator EXCLUDE)
-install(DIRECTORY contrib/slurm DESTINATION ${CMAKE_INSTALL_DATADIR}/pmustatd USE_SOURCE_PERMISSIONS)
+install(PROGRAMS contrib/slurm/prolog contrib/slurm/epilog DESTINATION ${CMAKE_INSTALL_DATADIR}/pmustatd/slurm)
 install(FILES README.md CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY docs/images DESTINATION ${CMAKE_INSTALL_DOCDIR}/docs)
 install(FILES systemd/pmustatd.socket DESTINATION lib/systemd/system)

@@ -22,8 +22,7 @@ RUN_ELSEWHERE = {
     r"cmake --build build --target package|sudo apt install ./build/": "tests/guest/test_systemd.py",
     r"sudo apt-get install .* linux-source|sudo tar -xf": "tests/harness/linux_source.py",
     r"image=\$\(contrib/kubernetes/build-image|skopeo copy": "tests/host/test_image.py",
-    r"systemd-run|systemctl stop": "tests/guest/test_systemd.py",
-    r"journalctl": "tests/long/test_slurm.py",
+    r"sbatch|journalctl": "tests/long/test_slurm.py",
     r"helm install": "tests/long/test_chart.py",
     r"kubectl .* pmustatd doctor": "tests/long/test_kubelet.py",
 }

@@ -59,8 +59,9 @@ def test_deb_has_each_file_where_debian_looks(deb):
             "/usr/share/man/man5/pmustatd.yaml.5.gz", "/usr/share/bash-completion/completions/pmustatd",
             "/usr/share/pmustatd/prometheus/pmustatd.rules.yml",
             "/usr/share/doc/pmustatd/docs/operations.md"} <= set(members)
+    programs = {"/usr/bin/pmustatd", "/usr/share/pmustatd/slurm/prolog", "/usr/share/pmustatd/slurm/epilog"}
     for path, member in members.items():
-        mode = 0o755 if member.isdir() or path == "/usr/bin/pmustatd" else 0o644
+        mode = 0o755 if member.isdir() or path in programs else 0o644
         assert (member.uid, member.gid, member.mode) == (0, 0, mode), path
     unit = archive(deb, "fsys").extractfile("./usr/lib/systemd/system/pmustatd.service").read()
     assert unit == (ROOT / "systemd/pmustatd.service").read_bytes()
