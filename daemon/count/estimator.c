@@ -39,6 +39,7 @@
 #define LARGE_STEP 0.6 /* of the mean */
 #define NEW_PHASE 0.003
 #define MAX_OPEN_GAP_NS 1e10
+#define LONG_GAP_NS 2e9
 #define USUAL_WINDOW_NS 1e10
 #define USUAL_KERNEL_TURN_NS 4e6
 
@@ -261,10 +262,11 @@ struct estimate estimator_observe(struct estimator *estimator, struct observatio
     }
     const struct estimate before = between_samples(estimator, estimator->gap),
                           within = within_sample(estimator, missed);
+    const double variance = before.variance + within.variance + variance_from_lock(estimator, missed) -
+                            estimator->advanced.variance;
+    /* What was advanced long ago may have left the window, and taking it back would hide other errors. */
     const struct estimate result = { sample.count + before.count + within.count - estimator->advanced.count,
-                                     before.variance + within.variance +
-                                         variance_from_lock(estimator, missed) -
-                                         estimator->advanced.variance };
+                                     estimator->gap.ns > LONG_GAP_NS ? fmax(0, variance) : variance };
     estimator_close_gap(estimator);
     return result;
 }
