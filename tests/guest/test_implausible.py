@@ -60,9 +60,14 @@ def skylake(tmp_path_factory):
         taskset -c {INTEGER_CPU} $LOAD 2 600 &
         {starts}
         start_daemon --config.file config.yaml
+        # The kernel's threads are program 0, so one that ran would mend its CPU for a moment.
+        echo -1 >/proc/sys/kernel/sched_rt_runtime_us
+        for pid in $faulty; do /usr/bin/chrt --fifo --pid 1 $pid; done
+        sleep 2 # to tell a stalled CPU from an idle one takes up to 3 s
         scrape_often faulty 2 1.5
         kill $faulty
         for cpu in 1 2 3 4; do taskset -c $cpu $LOAD 0 600 & done
+        sleep 3 # for every turn to have met the new program, and corrected its estimate
         scrape_often mended 2 3.5
     """.replace("\n        ", "\n"), {"config.yaml": "window: 2s"})
 
