@@ -52,7 +52,8 @@ def test_a_neoverse_n1_has_ipc_and_reasons_for_the_rest(seen):
 
 def test_a_loop_of_known_length_is_counted_while_rotating(seen):
     span = Span(*seen.scrapes("loop"))
-    assert span.coverage("counted", cpu=1) == pytest.approx(1 / 3, abs=0.05)
+    # A third of the loop's 4 s. Turns go by cycles, so one group may have all of the idle second after it.
+    assert 4 / 3 / 5 - 0.05 < span.coverage("counted", cpu=1) < (4 / 3 + 1) / 5 + 0.05
     counted = span.increase("pmu_events_total", event="INST_RETIRED:u", cpu=1)
     assert counted == pytest.approx(LOOP_INSTRUCTIONS, rel=0.01)
 
