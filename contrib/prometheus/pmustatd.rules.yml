@@ -311,6 +311,7 @@ groups:
       # 1, as any number to the power of 0, for each cgroup. Its `workload` is a unit, a job, NAMESPACE/POD, or else
       # the path. A target may have a `namespace` and a `pod` of its own, which are the daemon's. Prometheus then puts
       # `exported_` before a cgroup's, or with honor_labels gives the target's to the cgroups that have none.
+      # One that has just returned with its old totals is left out, and so has no rate: it would pass for new.
       - record: instance_cgroup:pmu_workload:info
         expr: |
           (
@@ -336,6 +337,8 @@ groups:
             or ignoring (kind, workload, workload_namespace, job_id, user)
               label_replace(pmu_cgroup_cpu_seconds_total ^ 0, "workload", "$1", "cgroup", "(.*)")
           )
+          unless ignoring (kind, workload, workload_namespace, job_id, user)
+            (pmu_cgroup_returns_total unless pmu_cgroup_returns_total == pmu_cgroup_returns_total offset 75s)
 
       # A cgroup that was not there at the first scrape began at 0, so all that it has done counts.
       - record: instance_cgroup:pmu_cpu_seconds:rate1m
@@ -349,12 +352,19 @@ groups:
           * ignoring (kind, workload, workload_namespace, job_id, user)
           group_left (kind, workload, workload_namespace, job_id, user) instance_cgroup:pmu_workload:info
 
+      # Only where it had one all the while, so that all of its CPU time can be set against it.
       - record: instance_cgroup:pmu_allocated_cpu_seconds:rate1m
         expr: |
           (
-              pmu_cgroup_allocated_cpu_seconds_total - pmu_cgroup_allocated_cpu_seconds_total offset 75s >= 0
-            or
-              pmu_cgroup_allocated_cpu_seconds_total unless pmu_cgroup_cpu_seconds_total offset 75s
+            (
+                pmu_cgroup_allocated_cpu_seconds_total - pmu_cgroup_allocated_cpu_seconds_total offset 75s >= 0
+              or
+                pmu_cgroup_allocated_cpu_seconds_total unless pmu_cgroup_cpu_seconds_total offset 75s
+            )
+            unless (
+              pmu_cgroup_unallocated_seconds_total
+              unless pmu_cgroup_unallocated_seconds_total == pmu_cgroup_unallocated_seconds_total offset 75s
+            )
           )
           / ignoring (cgroup, metric) group_left () instance_metric:pmu_cgroup_span:seconds{metric="cgroups"}
           * ignoring (kind, workload, workload_namespace, job_id, user)

@@ -63,6 +63,10 @@ static void add_times(struct buffer *out, const double *figures)
         buffer_printf(out, ", %.0f%% of its %.4g CPU%s", 100 * figures[FIGURE_ALLOCATION_USED],
                       figures[FIGURE_ALLOCATED_CPUS],
                       fabs(figures[FIGURE_ALLOCATED_CPUS] - 1) < 1e-4 ? "" : "s");
+    if (figures[FIGURE_ALLOCATION_SECONDS] < 0.999 * figures[FIGURE_RUN_SECONDS]) {
+        add_time(out, "allocated for", figures[FIGURE_ALLOCATION_SECONDS]);
+        buffer_add(out, " of the run time, and that share covers no more");
+    }
     if (figures[FIGURE_THROTTLED_SECONDS] > 0)
         add_time(out, "throttled", figures[FIGURE_THROTTLED_SECONDS]);
     if (figures[FIGURE_UNCOUNTED_SECONDS] > figures[FIGURE_CPU_SECONDS] / 1000) {

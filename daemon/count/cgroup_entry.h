@@ -20,13 +20,16 @@ struct cgroup_entry {
     uint64_t earlier_lives_ns;  /* under the same path */
     bool has_run;               /* since the last look */
     bool is_summarised;
-    bool was_missed; /* it has existed while it was not counted */
+    bool was_missed;    /* it has existed while it was not counted */
+    unsigned n_returns; /* of its series, with the totals from before they were left out */
 
     uint64_t look_due_ns;
     struct cgroup_names names;
     struct cgroup_limits limits;
     double allocated_cpu_seconds;
-    uint64_t allocated_until_ns; /* the part of its lifetime that those cover */
+    struct cgroup_usage {
+        uint64_t lifetime_ns, cpu_ns;
+    } booked, unallocated; /* all that has been set against its allocation; the part in which it had none */
 
     struct totals_row *totals;      /* NULL while it is overflowed */
     struct totals_row *kept_totals; /* from before a config took its place, for its return */
@@ -67,7 +70,7 @@ void cgroup_entry_hold_guesses(struct cgroup_entry *entry, uint64_t now_ns);
 /* Whether one of the metric's counters has no estimate; or, `or_guessed`, only a guess. */
 bool cgroup_entry_is_waiting(const struct cgroup_entry *entry, size_t metric, bool or_guessed);
 
-/* Reads its limits and looks for its user, as far as that is due. Returns true for a pod that is due to be
- * offered the names of the pods' logs. */
+/* Reads its limits and looks for its user, as far as that is due for one of `n_cgroups`. Returns true for a
+ * pod that is due to be offered the names of the pods' logs. */
 bool cgroup_entry_look(struct cgroup_entry *entry, struct name_sources *sources, int root_fd,
-                       const struct cpulist *left_out, uint64_t now_ns);
+                       const struct cpulist *left_out, size_t n_cgroups, uint64_t now_ns);

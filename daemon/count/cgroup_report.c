@@ -33,6 +33,19 @@ static const struct metric_family allocated_seconds_family = {
     "pmu_cgroup_allocated_cpu_seconds_total",
     "CPU time that the cgroup could have had of its allocated CPUs.", .type = METRIC_COUNTER
 };
+static const struct metric_family unallocated_family = {
+    "pmu_cgroup_unallocated_seconds_total", "Time for which a cgroup that has had an allocation had none.",
+    .type = METRIC_COUNTER
+};
+static const struct metric_family unallocated_cpu_family = {
+    "pmu_cgroup_unallocated_cpu_seconds_total",
+    "CPU time that a cgroup that has had an allocation used while it had none.", .type = METRIC_COUNTER
+};
+static const struct metric_family returns_family = {
+    "pmu_cgroup_returns_total",
+    "Times that the cgroup's series were left out, and came back with their old totals.",
+    .type = METRIC_COUNTER
+};
 static const struct metric_family throttled_family = {
     "pmu_cgroup_throttled_seconds_total",
     "Time for which its CPU limit held the cgroup back, summed over CPUs.", .type = METRIC_COUNTER
@@ -65,6 +78,21 @@ void cgroup_report_table(const struct cgroup_table *table, struct samples *sampl
     samples_add(samples, &overflowed_family, &no_labels, &no_labels, (double)table->n_overflowed);
 }
 
+static void add_allocation(const struct cgroup_entry *entry, struct samples *samples)
+{
+    const struct labels *place = &entry->labels;
+
+    if (entry->limits.allocated_cpus > 0 && !entry->gone_ns)
+        samples_add(samples, &allocated_family, place, &no_labels, entry->limits.allocated_cpus);
+    samples_add(samples, &allocated_seconds_family, place, &no_labels, entry->allocated_cpu_seconds);
+    if (entry->unallocated.lifetime_ns == 0)
+        return;
+    samples_add(samples, &unallocated_family, place, &no_labels,
+                ns_to_seconds(entry->unallocated.lifetime_ns));
+    samples_add(samples, &unallocated_cpu_family, place, &no_labels,
+                ns_to_seconds(entry->unallocated.cpu_ns));
+}
+
 static void add_facts(const struct cgroup_entry *entry, struct samples *samples)
 {
     const struct labels *place = &entry->labels;
@@ -76,10 +104,10 @@ static void add_facts(const struct cgroup_entry *entry, struct samples *samples)
     samples_add(samples, &lifetime_family, place, &no_labels, ns_to_seconds(cgroup_entry_lifetime_ns(entry)));
     if (entry->was_missed || entry->limits.may_run_unseen)
         samples_add(samples, &partial_family, place, &no_labels, 1);
-    if (entry->limits.allocated_cpus > 0 && !entry->gone_ns)
-        samples_add(samples, &allocated_family, place, &no_labels, entry->limits.allocated_cpus);
+    if (entry->n_returns > 0)
+        samples_add(samples, &returns_family, place, &no_labels, entry->n_returns);
     if (entry->limits.allocated_cpus > 0 || entry->allocated_cpu_seconds > 0)
-        samples_add(samples, &allocated_seconds_family, place, &no_labels, entry->allocated_cpu_seconds);
+        add_allocation(entry, samples);
     if (entry->limits.has_throttled_time)
         samples_add(samples, &throttled_family, place, &no_labels,
                     (double)entry->limits.throttled_usec / 1e6);

@@ -129,14 +129,16 @@ static struct cgroup_entry *find_or_add(struct cgroup_table *table, const char *
  */
 static void admit(struct cgroup_table *table, struct cgroup_entry *entry, uint64_t now_ns)
 {
-    const bool takes_place = !cgroup_entry_is_overflow(entry);
+    const bool takes_place = !cgroup_entry_is_overflow(entry), returns = entry->kept_totals;
 
     if (!entry->overflowed || entry->expired || entry->is_left_out ||
         (takes_place && table->n_named >= table->config->limit) ||
         !(entry->totals = entry->kept_totals ? TAKE_PTR(entry->kept_totals) : totals_add_row(table->totals)))
         return;
     entry->was_missed |= now_ns > entry->born_ns;
+    entry->n_returns += returns;
     entry->born_ns = now_ns;
+    entry->look_due_ns = 0;
     entry->overflowed = false;
     table->n_overflowed--;
     table->n_named += takes_place;
@@ -262,7 +264,7 @@ void cgroup_table_look(struct cgroup_table *table, int root_fd)
     FOREACH(entry, table->entries, table->n_entries) {
         if (!(*entry)->overflowed)
             lacks_pod_names |= cgroup_entry_look(*entry, &table->name_sources, root_fd, &table->left_out_cpus,
-                                                 table->scanned_ns);
+                                                 table->n_named, table->scanned_ns);
     }
     if (lacks_pod_names)
         kernel_list_pod_logs(offer_pod, table);

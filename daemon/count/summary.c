@@ -11,6 +11,7 @@ static const char *const keys[N_FIGURES] = {
     "partial",
     "run_seconds",
     "cpu_seconds",
+    "allocation_seconds",
     "allocated_cpus",
     "allocation_used_ratio",
     "throttled_seconds",
@@ -57,15 +58,28 @@ static double value_of(struct summary_source source, const char *family, const c
     return sample ? sample->value : (double)NAN;
 }
 
-static void add_times(double *figures, struct summary_source source)
+/* Call it once the run time and the CPU time are there. */
+static void add_allocation(double *figures, struct summary_source source)
 {
     const double allocated = value_of(source, "pmu_cgroup_allocated_cpu_seconds_total", NULL, NULL);
+    /* These are absent for a cgroup that has always had one, and fmax() makes that 0. */
+    const double seconds_without =
+        fmax(0, value_of(source, "pmu_cgroup_unallocated_seconds_total", NULL, NULL));
+    const double used_without =
+        fmax(0, value_of(source, "pmu_cgroup_unallocated_cpu_seconds_total", NULL, NULL));
+    const double used = figures[FIGURE_CPU_SECONDS] - used_without;
 
+    figures[FIGURE_ALLOCATION_SECONDS] =
+        allocated > 0 ? figures[FIGURE_RUN_SECONDS] - seconds_without : (double)NAN;
+    figures[FIGURE_ALLOCATED_CPUS] = allocated / figures[FIGURE_ALLOCATION_SECONDS];
+    figures[FIGURE_ALLOCATION_USED] = (used < 0 ? 0 : used) / allocated;
+}
+
+static void add_times(double *figures, struct summary_source source)
+{
     figures[FIGURE_PARTIAL] = value_of(source, "pmu_cgroup_partial", NULL, NULL);
     figures[FIGURE_RUN_SECONDS] = value_of(source, "pmu_cgroup_lifetime_seconds_total", NULL, NULL);
     figures[FIGURE_CPU_SECONDS] = value_of(source, "pmu_cgroup_cpu_seconds_total", NULL, NULL);
-    figures[FIGURE_ALLOCATED_CPUS] = allocated / figures[FIGURE_RUN_SECONDS];
-    figures[FIGURE_ALLOCATION_USED] = figures[FIGURE_CPU_SECONDS] / allocated;
     figures[FIGURE_THROTTLED_SECONDS] = value_of(source, "pmu_cgroup_throttled_seconds_total", NULL, NULL);
     figures[FIGURE_UNCOUNTED_SECONDS] =
         value_of(source, "pmu_cgroup_uncounted_cpu_seconds_total", NULL, NULL);
@@ -104,6 +118,7 @@ struct summary summary_make(const struct snapshot *snapshot, const char *cgroup)
             labels_add(&summary.names, label->name, label->value);
     }
     add_times(summary.figures, source);
+    add_allocation(summary.figures, source);
     add_counts(summary.figures, source);
     for (size_t i = 0; i < N_FIGURES; i++)
         summary.figures[i] = isfinite(summary.figures[i]) ? summary.figures[i] : (double)NAN;

@@ -90,6 +90,12 @@ def test_the_pod_that_fills_the_cache_has_neighbours_whose_ipc_has_fallen(tmp_pa
                                      {"Who fills the cache": expected})), series)
 
 
+def test_a_node_without_an_allocation_does_not_add_to_the_share_that_a_job_used(tmp_path):
+    series = rewrite(input_series(15, 360, hosts=SLURM), 'allocated.*job_7.*"n2"', lambda seconds, value: None)
+    titles = ["Allocation used", "Jobs by wasted cycles", "Users by wasted cycles"]
+    check(tmp_path, list(panel_tests("jobs", ALL, {title: JOBS[title] for title in titles})), series)
+
+
 def test_a_job_that_has_gone_is_still_shown_and_ranks_by_its_share_of_the_range(tmp_path):
     series = rewrite(input_series(15, 360, hosts=SLURM), "job_8",
                      lambda seconds, value: value if seconds < 250 else None)

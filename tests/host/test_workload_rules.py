@@ -66,6 +66,39 @@ def test_what_a_job_did_before_its_first_scrape_counts_and_the_time_before_its_s
                      by("job_id", "job_id:pmu_idle_cpus:rate1m", {"7": 0, "8": 3 * 30 / 75, "9": 0})], series)
 
 
+@pytest.mark.parametrize("late", [False, True], ids=["fresh", "late"])
+@pytest.mark.parametrize("left, back", [(100, 330), (300, 330), (20, 330), (100, 240)])
+def test_a_cgroup_that_returns_with_its_old_totals_has_no_rate_across_the_gap(tmp_path, left, back, late):
+    """A late series has timestamps, so Prometheus is not told that it has ended."""
+    returns = ("pmu_cgroup_returns_total", {"cgroup": "slurmstepd.scope/job_8"}, 1)
+    series = input_series(15, 360, late, {"n1": [*SLURM["n1"], returns]})
+    rewrite(series, "_total.*job_8", lambda seconds, value: value / max(seconds, 1) * (
+        seconds if seconds < back else seconds - (back - left)))
+    rewrite(series, "returns_total", lambda seconds, value: 1 if seconds >= back else None)
+    rewrite(series, "^(?!.*returns).*job_8", lambda seconds, value: None if left <= seconds < back else value)
+    for one in series if late else []:
+        one["values"] = one["values"].replace("stale", "_")
+    rates = re.findall(r"record: (instance_cgroup\S*rate1m)", RULE_FILES[0].read_text())
+    is_whole = back == 240
+    check(tmp_path, [by("job_id", CPUS, {"7": 4, "8": 1} if is_whole else {"7": 4}),
+                     *(expression_test(f'count({name}{{job_id="8"}}) or vector(0)', [], 0)
+                       for name in rates if not is_whole)], series)
+
+
+@pytest.mark.parametrize("since, until, has_allocation", [(0, 100, True), (200, 360, False), (310, 330, False)])
+def test_time_without_an_allocation_does_not_pass_for_its_use(tmp_path, since, until, has_allocation):
+    def without(seconds):
+        return max(0, min(seconds, until) - since)
+
+    more = ("pmu_cgroup_unallocated_seconds_total", {"cgroup": "slurmstepd.scope/job_8"}, 1)
+    series = input_series(15, 360, hosts={"n1": [*SLURM["n1"], more]})
+    rewrite(series, "_allocated_cpu.*job_8", lambda seconds, value: 4 * (seconds - without(seconds)))
+    rewrite(series, "unallocated", lambda seconds, value: without(seconds) or None)
+    check(tmp_path, [by("job_id", "job_id:pmu_allocated_cpu_seconds:rate1m",
+                        {"7": 4, "8": 4} if has_allocation else {"7": 4}),
+                     by("job_id", "job_id:pmu_cpu_seconds:rate1m", {"7": 4, "8": 1})], series)
+
+
 def test_a_job_that_has_ended_wastes_nothing(tmp_path):
     series = rewrite(input_series(15, 360, hosts=SLURM), "_total.*job_8",
                      lambda seconds, value: value / seconds * min(seconds, 200))

@@ -63,6 +63,7 @@ START_TEST(a_cgroup_that_a_config_left_out_comes_back_no_lower)
     history_check(&history, monitor);
     const double before = drive_value(monitor, "%s", query);
 
+    ck_assert_uint_eq(drive_count(monitor, "pmu_cgroup_returns_total"), 0);
     drive_reload(monitor, meanwhile[_i]);
     drive_for(monitor, SECONDS(400));
     ck_assert_uint_eq(drive_count(monitor, "%s", query), 0);
@@ -74,6 +75,28 @@ START_TEST(a_cgroup_that_a_config_left_out_comes_back_no_lower)
     history_check(&history, monitor);
     assert_near(drive_value(monitor, "%s", query), 1.1 * before, 0.002);
     ck_assert_double_eq(drive_value(monitor, "pmu_cgroup_overflowed"), 0);
+    ck_assert_double_eq(drive_value(monitor, "pmu_cgroup_returns_total cgroup=system.slice/b.service"), 1);
+    ck_assert_uint_eq(drive_count(monitor, "pmu_cgroup_returns_total"), _i == 1 ? 1 : 2);
+}
+END_TEST
+
+START_TEST(a_cgroup_whose_cpus_a_config_left_out_says_that_it_has_returned)
+{
+    sim_boot(&(struct sim_host){ 0 });
+    START_MONITOR(monitor, "cgroups: {include: [job]}");
+    sim_start_job("job", 3, 1);
+    sim_set_cgroup_file("job", "cpuset.cpus.effective", "3\n");
+    for (int i = 1; i <= 2; i++) {
+        drive_for(monitor, SECONDS(100));
+        drive_reload(monitor, "{cpus: 0-2, cgroups: {include: [job]}}");
+        drive_for(monitor, SECONDS(20));
+        ck_assert_uint_eq(drive_count(monitor, "pmu_cgroup_cpu_seconds_total"), 0);
+        drive_reload(monitor, "cgroups: {include: [job]}");
+        drive_for(monitor, SECONDS(20));
+        assert_near(drive_value(monitor, "pmu_cgroup_cpu_seconds_total"), 120 * i, 0.01);
+        ck_assert_double_eq(drive_value(monitor, "pmu_cgroup_returns_total"), i);
+        ck_assert_double_eq(drive_value(monitor, "pmu_cgroup_partial"), 1);
+    }
 }
 END_TEST
 
@@ -207,6 +230,7 @@ void add_tests(TCase *tests)
                         ARRAY_LEN(absences));
     tcase_add_test(tests, a_new_metric_has_missed_nothing);
     tcase_add_loop_test(tests, a_cgroup_that_a_config_left_out_comes_back_no_lower, 0, 3);
+    tcase_add_test(tests, a_cgroup_whose_cpus_a_config_left_out_says_that_it_has_returned);
     tcase_add_test(tests, a_cgroup_that_ends_while_left_out_is_forgotten);
     tcase_add_loop_test(tests, a_total_goes_on_only_under_the_same_formula, 0, ARRAY_LEN(formulas));
     tcase_add_loop_test(tests, a_result_too_large_to_add_up_is_undefined, 0, 3);

@@ -17,12 +17,17 @@ def of_nodes(quantity: str) -> str:
     return f"instance_cgroup:pmu_{quantity}:rate1m{JOB}"
 
 
+def allocation_used(selector: str, labels: str) -> str:
+    """A job's CPU time will not do, since it may include nodes on which the job has no allocation."""
+    allocated = of_jobs("allocated_cpu_seconds", selector)
+    return ratio(f"({allocated} - {of_jobs('idle_cpus', selector)})", allocated, labels)
+
+
 def ranking(title: str, labels: list[str]) -> Json:
     by, wasted = ", ".join(labels), of_jobs("wasted_cycles", USERS)
     columns = [(mean(wasted, by), "Cycles wasted", "hertz"),
                (mean(of_jobs("idle_cpus", USERS), by), "CPUs idle", "none"),
-               (ratio(of_jobs("cpu_seconds", USERS), of_jobs("allocated_cpu_seconds", USERS), by),
-                "Allocation used", "percentunit"),
+               (allocation_used(USERS, by), "Allocation used", "percentunit"),
                (ratio(of_jobs("instructions", USERS), of_jobs("cycles", USERS), by), "IPC", "none")]
     return table(title, f"""The 50 worst, as means over the whole time range, so a job weighs as much as it is long
                  and wide. {explanations.WASTE}""", labels,
@@ -45,7 +50,7 @@ def headlines() -> list[Json]:
              f"count({total(of_nodes('cpu_seconds'), 'instance')})", "none", 0),
         stat("Allocation used", """The job's CPU time over the CPU time that it held, in the time range. Far below
              100%, it asked for more cores than it has threads, or waits for I/O.""",
-             ratio(of_jobs("cpu_seconds"), of_jobs("allocated_cpu_seconds"), ""), "percentunit", 1),
+             allocation_used(JOB, ""), "percentunit", 1),
         stat("IPC", explanations.IPC, ratio(of_jobs("instructions"), of_jobs("cycles"), ""), "none"),
         stat("FLOPS", f"The mean while the job ran. {explanations.FLOPS}",
              f"{total(flops, '')} / {total(f'group({flops})', '')}", "flops"),

@@ -6,6 +6,7 @@ enum summary_figure {
     FIGURE_PARTIAL,
     FIGURE_RUN_SECONDS,
     FIGURE_CPU_SECONDS,
+    FIGURE_ALLOCATION_SECONDS, /* the part of the run time that the next two cover */
     FIGURE_ALLOCATED_CPUS,
     FIGURE_ALLOCATION_USED,
     FIGURE_THROTTLED_SECONDS,
