@@ -209,7 +209,6 @@ static int add_plan(struct buffer *out, const struct target *target, const struc
 static int check(const char *config_file, const char *web_config_file, const char *cpu, struct error *err)
 {
     CLEANUP(config_freep) struct config *config = NULL;
-    CLEANUP(web_config_freep) struct web_config *web = NULL;
     CLEANUP(target_release) struct target target = { .cpu = cpu };
     CLEANUP(binding_freep) struct binding *binding = NULL;
     CLEANUP(arena_release) struct arena arena = { 0 };
@@ -218,8 +217,7 @@ static int check(const char *config_file, const char *web_config_file, const cha
     struct selection selection;
 
     int r = config_load(config_file, &config, err);
-    if (r < 0 ||
-        (web_config_file && *web_config_file && (r = web_config_load(web_config_file, &web, err)) < 0) ||
+    if (r < 0 || (web_config_file && *web_config_file && (r = web_config_check(web_config_file, err)) < 0) ||
         (r = target_open(&target, config->catalogs, err)) < 0)
         return r;
     if ((r = binding_new(config, target.resolver, &binding, err)) < 0 ||

@@ -70,7 +70,7 @@ static int discover(const struct config *config, struct discovered *host, struct
 {
     int r = machine_discover(&host->machine, err);
 
-    return r < 0 ? r : resolver_new(host->machine, config->catalogs, &host->resolver, err);
+    return r < 0 ? r : resolver_new_forgiving(host->machine, config->catalogs, &host->resolver, err);
 }
 
 /* NULL unless the config has the key. */

@@ -111,12 +111,8 @@ static int encode_x86(const struct catalog_reader *reader, const struct catalog_
     return 0;
 }
 
-static int encode(const struct catalog_reader *reader, const struct catalog_entry *entry,
-                  struct event_definition *event)
+static int check_fields(const struct catalog_reader *reader, const struct catalog_entry *entry)
 {
-    const char *const *text = entry->fields;
-    uint64_t numbers[N_FIELDS] = { 0 };
-
     if (entry->doubtful_key)
         return error_set(
             reader->err, -EINVAL,
@@ -127,6 +123,21 @@ static int encode(const struct catalog_reader *reader, const struct catalog_entr
         return error_set(reader->err, -EINVAL,
                          "it sets %.60s, which a core's event lacks; give it a Unit, or remove that",
                          entry->uncore_key);
+    return 0;
+}
+
+static int encode(const struct catalog_reader *reader, const struct catalog_entry *entry,
+                  struct event_definition *event)
+{
+    const char *const *text = entry->fields;
+    uint64_t numbers[N_FIELDS] = { 0 };
+
+    if (check_fields(reader, entry) < 0) {
+        if (!reader->target->defers_doubt)
+            return -EINVAL;
+        if (!(event->problem = arena_strdup(reader->arena, reader->err->message)))
+            return error_oom(reader->err);
+    }
     /* Linux leaves out the fields that are 0. */
     if (!text[FIELD_CODE] && !text[FIELD_UMASK] && !text[FIELD_COUNTER] &&
         !fixed_counter_code(event->name, 0))

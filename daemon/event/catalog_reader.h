@@ -14,6 +14,7 @@ struct catalog_target {
     const struct name_section *section; /* NULL for a CPU that is not built in */
     const char *pmu;
     bool takes_foreign; /* uses a catalog even if it is plainly another CPU's */
+    bool defers_doubt;  /* gives an entry with a doubtful field a `problem`, and reads on */
 };
 
 struct catalog_reader {

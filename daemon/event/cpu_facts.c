@@ -99,7 +99,8 @@ static int read_event(const struct tree_pair *pair, struct event_definition *ret
     if (!ok || numbers[2] >> MAX_GENERAL_COUNTERS)
         return error_at(err, -EINVAL, value->where,
                         "write an event as 0x01c7, or as [CONFIG, CONFIG1, COUNTERS]");
-    *ret = (struct event_definition){ pair->key->text, numbers[0], numbers[1], (uint32_t)numbers[2], NULL };
+    *ret = (struct event_definition){ pair->key->text, numbers[0], numbers[1],
+                                      .counters = (uint32_t)numbers[2] };
     return 0;
 }
 

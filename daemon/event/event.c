@@ -94,6 +94,8 @@ static int use_raw_code(struct resolution *r, const char *name)
 
 static int use_definition(struct resolution *r, const char *name, const struct event_definition *named)
 {
+    if (named->problem)
+        return error_set(r->err, -EINVAL, "in its catalog, %s", named->problem);
     r->event.attr.config[0] = named->config;
     r->event.attr.config[1] = named->config1;
     r->by_vendors_name = true;
@@ -475,10 +477,28 @@ static int leave_guests_out(const struct resolver *resolver, struct event *event
     return 0;
 }
 
+/* Whether some other host could have `spec` as a tracepoint, or as an event of a PMU that this one lacks. */
+static bool may_be_another_hosts(struct resolution *r, const char *spec)
+{
+    const size_t length = strcspn(spec, ":/");
+    char head[SPEC_MAX + 1];
+    bool all_boxes = false;
+
+    (void)snprintf(head, sizeof(head), "%.*s", (int)length, spec);
+    if (strchr(head, '.') || perf_name_find(head) || common_alias_find(head))
+        return false;
+    if (spec[length] == '/')
+        return strcasecmp(head, "cpu") != 0 && !pmu_find_by_name(r->resolver->machine, head, &all_boxes) &&
+               !name_is_known_anywhere(r->resolver, head);
+    return spec[length] == ':' && !r->spec.prefix && !strpbrk(head, CAPITALS) &&
+           use_raw_code(r, head) == NOT_FOUND;
+}
+
 static int resolve_text(const struct resolver *resolver, const struct core_type *type, const char *spec,
                         bool to_count, struct event *ret, struct error *err)
 {
     struct resolution r = { resolver, resolver_core(resolver, type), .event.scale = 1, .err = err };
+    bool is_forgiven = false;
 
     int result = spec_parse(spec, &(struct spec_names){ is_mask, is_odd_name, &r }, &r.spec, err);
     if (result >= 0) {
@@ -486,6 +506,7 @@ static int resolve_text(const struct resolver *resolver, const struct core_type 
         r.event.always = r.spec.always;
         (void)snprintf(r.event.name, sizeof(r.event.name), "%s", r.spec.label ? r.spec.label : "");
         result = resolve(&r);
+        is_forgiven = result == -EINVAL && resolver->forgives && may_be_another_hosts(&r, spec);
     }
     if (result >= 0 && to_count && r.needs_response && r.event.attr.config[1] == 0)
         result = error_set(err, -EINVAL,
@@ -498,6 +519,8 @@ static int resolve_text(const struct resolver *resolver, const struct core_type 
                            "on this CPU it is an offcore event, which counts nothing without offcore_rsp=");
     if (to_count && result != -EINVAL && !type->pmu && r.event.pmu == r.core->pmu)
         result = error_set(err, -ENODEV, "this machine has no hardware PMU");
+    if (is_forgiven)
+        result = r.spec.has_slashes ? -ENODEV : -ENOENT;
     if (result >= 0 && to_count)
         result = leave_guests_out(resolver, &r.event, err);
 

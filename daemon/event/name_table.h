@@ -16,6 +16,7 @@ struct event_definition {
     uint64_t config, config1;
     uint32_t counters;       /* a mask of the general counters that can count it; 0 if not stated */
     const char *description; /* from a vendor catalog; otherwise NULL */
+    const char *problem;     /* why a catalog's code cannot be trusted; otherwise NULL */
 };
 
 /* Each returns NULL if there is none. */

@@ -15,7 +15,8 @@ static int find_resolver(const struct resolver *resolver, const char *name, cons
     struct other_cpu *other = &resolver->others[file - cpu_files];
     int r = other->machine ? 0 : cpu_describe(file->name, &other->machine, err);
     if (r == 0 && !other->resolver)
-        r = resolver_new(other->machine, resolver->catalogs, &other->resolver, err);
+        r = (resolver->forgives ? resolver_new_forgiving : resolver_new)(other->machine, resolver->catalogs,
+                                                                         &other->resolver, err);
     if (r < 0)
         return r == -ENOMEM ? r : -EINVAL;
     *ret = other->resolver;

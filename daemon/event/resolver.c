@@ -62,7 +62,7 @@ static int load_catalogs(struct resolver *resolver, struct core *core, struct er
     const struct catalog_list catalogs = resolver->catalogs;
     const struct catalog_target target = { core->identity, core->facts.section,
                                            core->type.core_name ? core->type.core_name : core->pmu->name,
-                                           catalogs.takes_foreign };
+                                           catalogs.takes_foreign, resolver->forgives };
 
     for (size_t i = 0; i < catalogs.n; i++) {
         int r = catalog_load(&core->catalog, catalogs.paths[i], &target, err);
@@ -72,8 +72,8 @@ static int load_catalogs(struct resolver *resolver, struct core *core, struct er
     return catalog_extend(&core->catalog, core->facts.events, core->facts.n_events, err);
 }
 
-int resolver_new(const struct machine *machine, struct catalog_list catalogs, struct resolver **ret,
-                 struct error *err)
+static int build(const struct machine *machine, struct catalog_list catalogs, bool forgives,
+                 struct resolver **ret, struct error *err)
 {
     CLEANUP(resolver_freep) struct resolver *resolver = calloc(1, sizeof(*resolver));
     int r = 0;
@@ -82,6 +82,7 @@ int resolver_new(const struct machine *machine, struct catalog_list catalogs, st
         return error_oom(err);
     resolver->machine = machine;
     resolver->catalogs = catalogs;
+    resolver->forgives = forgives;
     for (size_t i = 0; r == 0 && i < machine->n_pmus; i++) {
         if (machine->pmus[i].kind == PMU_CORE)
             r = add_core(resolver, &machine->pmus[i], err);
@@ -98,6 +99,18 @@ int resolver_new(const struct machine *machine, struct catalog_list catalogs, st
         return r;
     *ret = TAKE_PTR(resolver);
     return 0;
+}
+
+int resolver_new(const struct machine *machine, struct catalog_list catalogs, struct resolver **ret,
+                 struct error *err)
+{
+    return build(machine, catalogs, false, ret, err);
+}
+
+int resolver_new_forgiving(const struct machine *machine, struct catalog_list catalogs, struct resolver **ret,
+                           struct error *err)
+{
+    return build(machine, catalogs, true, ret, err);
 }
 
 void resolver_free(struct resolver *resolver) /* NOLINT(misc-no-recursion): one level */

@@ -23,6 +23,7 @@ struct resolver {
     struct core *cores;
     size_t n_cores;
     struct catalog_list catalogs;
+    bool forgives;            /* see resolver_new_forgiving() */
     struct other_cpu *others; /* one for each of cpu_files[], filled in when first asked for */
 };
 

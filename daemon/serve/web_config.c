@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "pmustatd/base/log.h"
 #include "pmustatd/base/terminal.h"
 #include "pmustatd/base/units.h"
 #include "tls_config.h"
@@ -10,37 +11,14 @@
 enum { BCRYPT_LENGTH = 60, BCRYPT_MIN_COST = 4, BCRYPT_MAX_COST = 18 };
 enum { MAX_BURST = 1000 * 1000 * 1000, MAX_INTERVAL_HOURS = 24 };
 
-/* A block scalar ends with a newline. */
-static const char *without_final_space(struct arena *arena, const char *text)
+/* A block scalar ends with a newline. Blank text keeps one character, since a header cannot be empty. */
+static char *without_final_space(struct arena *arena, const char *text)
 {
     size_t length = strlen(text);
 
-    while (length > 0 && strchr(" \t\r\n", text[length - 1]))
+    while (length > 1 && strchr(" \t\r\n", text[length - 1]))
         length--;
     return arena_strndup(arena, text, length);
-}
-
-static int read_pairs(struct arena *arena, const struct tree_node *map, const char *what,
-                      int (*check)(const struct tree_pair *pair, const char *value, struct error *err),
-                      struct web_pair **ret, size_t *ret_n, struct error *err)
-{
-    int r = tree_expect(map, what, TREE_MAP, err);
-
-    if (r < 0)
-        return r;
-    *ret = ARENA_NEW(arena, struct web_pair, map->n);
-    if (!*ret)
-        return error_oom(err);
-    FOREACH(pair, map->pairs, map->n) {
-        const char *value = without_final_space(arena, pair->value->text);
-
-        if (!value)
-            return error_oom(err);
-        if ((r = check(pair, value, err)) < 0)
-            return r;
-        (*ret)[(*ret_n)++] = (struct web_pair){ pair->key->text, value };
-    }
-    return 0;
 }
 
 static int check_user(const struct tree_pair *pair, const char *hash, struct error *err)
@@ -65,27 +43,77 @@ static int check_user(const struct tree_pair *pair, const char *hash, struct err
     return 0;
 }
 
-static int check_header(const struct tree_pair *pair, const char *value, struct error *err)
+static int read_users(struct web_config *web, const struct tree_node *map, struct error *err)
 {
-    const char *name = pair->key->text, *end = value;
+    int r = tree_expect(map, "'basic_auth_users'", TREE_MAP, err);
 
-    while (*end == '\t' || (*end && !control_length(end)))
-        end++;
-    if (!*value || *end)
-        return error_at(err, -EINVAL, pair->value->where,
-                        "the header '%s' must be one line of text, without control characters", name);
-    if (strcmp(name, "X-Content-Type-Options") == 0 && strcasecmp(value, "nosniff") != 0)
-        return error_at(err, -EINVAL, pair->value->where, "'%s' is '%.60s'; it must be nosniff", name, value);
-    if (strcmp(name, "X-Frame-Options") == 0 && strcasecmp(value, "deny") != 0 &&
-        strcasecmp(value, "sameorigin") != 0)
-        return error_at(err, -EINVAL, pair->value->where, "'%s' is '%.60s'; it must be deny or sameorigin",
-                        name, value);
+    if (r < 0)
+        return r;
+    if (!(web->users = ARENA_NEW(&web->arena, struct web_pair, map->n)))
+        return error_oom(err);
+    FOREACH(pair, map->pairs, map->n) {
+        const char *hash = without_final_space(&web->arena, pair->value->text);
+
+        if ((r = hash ? check_user(pair, hash, err) : error_oom(err)) < 0)
+            return r;
+        web->users[web->n_users++] = (struct web_pair){ pair->key->text, hash };
+    }
     return 0;
 }
 
+/* RFC 9110, 5.5, forbids them, and a client may print them on a terminal. Returns whether there were any. */
+static bool blank_control_characters(char *text)
+{
+    bool found = false;
+
+    for (; *text; text++) {
+        const size_t length = *text == '\t' ? 0 : control_length(text);
+
+        memset(text, ' ', length);
+        found |= length > 0;
+    }
+    return found;
+}
+
+/* NULL if the toolkit takes the value, in some letter case. */
+static const char *values_obeyed_instead(const char *name, const char *value)
+{
+    if (strcmp(name, "X-Content-Type-Options") == 0 && strcasecmp(value, "nosniff") != 0)
+        return "nosniff";
+    if (strcmp(name, "X-Frame-Options") == 0 && strcasecmp(value, "deny") != 0 &&
+        strcasecmp(value, "sameorigin") != 0)
+        return "deny or sameorigin";
+    return NULL;
+}
+
+static int add_header(struct web_config *web, const struct tree_pair *pair, const struct web_sources *sources,
+                      struct error *err)
+{
+    const struct location where = pair->value->where;
+    const char *name = pair->key->text;
+    char *value = without_final_space(&web->arena, pair->value->text);
+    int r = 0;
+
+    if (!value)
+        return error_oom(err);
+    if (!*value || strpbrk(value, "\r\n"))
+        return error_at(err, -EINVAL, where, "the header '%s' must be one line of text", name);
+    if (blank_control_characters(value))
+        r = error_at(err, -EINVAL, where, "the header '%s' must be text without control characters", name);
+    else if (values_obeyed_instead(name, value))
+        r = error_at(err, -EINVAL, where, "'%s' is '%.60s'; it must be %s", name, value,
+                     values_obeyed_instead(name, value));
+    web->headers[web->n_headers++] = (struct web_pair){ name, value };
+    web->n_header_bytes += strlen(name) + strlen(value);
+    /* Neither fault opens anything up, so neither is worth a host without metrics. */
+    if (r < 0 && !sources->is_strict && !sources->replay)
+        log_warn("%s", err->message);
+    return sources->is_strict ? r : 0;
+}
+
 /* `http2` is a wish, which clients and we settle on HTTP/1.1. */
-static int read_http(struct web_config *web, const struct tree_node *node, bool *wants_http2,
-                     struct error *err)
+static int read_http(struct web_config *web, const struct tree_node *node, const struct web_sources *sources,
+                     bool *wants_http2, struct error *err)
 {
     static const char *const keys[] = { "http2", "headers", NULL };
     static const char *const header_names[] = {
@@ -97,12 +125,14 @@ static int read_http(struct web_config *web, const struct tree_node *node, bool 
     int r = tree_check_keys(node, "'http_server_config'", keys, err);
     if (r < 0 || (http2 && (r = tree_to_bool(http2, "'http2'", wants_http2, err)) < 0))
         return r;
-    if (!headers || (r = tree_check_keys(headers, "'headers'", header_names, err)) < 0 ||
-        (r = read_pairs(&web->arena, headers, "'headers'", check_header, &web->headers, &web->n_headers,
-                        err)) < 0)
+    if (!headers || (r = tree_check_keys(headers, "'headers'", header_names, err)) < 0)
         return r;
-    FOREACH(header, web->headers, web->n_headers)
-        web->n_header_bytes += strlen(header->name) + strlen(header->value);
+    if (!(web->headers = ARENA_NEW(&web->arena, struct web_pair, headers->n)))
+        return error_oom(err);
+    FOREACH(pair, headers->pairs, headers->n) {
+        if ((r = add_header(web, pair, sources, err)) < 0)
+            return r;
+    }
     if (web->n_header_bytes > WEB_MAX_HEADER_BYTES)
         return error_at(err, -E2BIG, headers->where, "'headers' has %zu bytes, over the limit of %d KiB",
                         web->n_header_bytes, WEB_MAX_HEADER_BYTES / 1024);
@@ -167,16 +197,14 @@ static int read_root(struct web_config *web, const struct tree_node *root, struc
     bool http2 = true;
 
     int r = tree_check_keys(root, "the web config", keys, err);
-    if (r < 0 || (http && (r = read_http(web, http, &http2, err)) < 0) ||
+    if (r < 0 || (http && (r = read_http(web, http, sources, &http2, err)) < 0) ||
         (tls && (r = tls_config_read(tls, sources, http2, web, err)) < 0) ||
         (rate && (r = read_rate_limit(rate, sources, &web->rate_limit, err)) < 0))
         return r;
-    return users ? read_pairs(&web->arena, users, "'basic_auth_users'", check_user, &web->users,
-                              &web->n_users, err)
-                 : 0;
+    return users ? read_users(web, users, err) : 0;
 }
 
-static int build(const char *path, const struct buffer *replay, struct web_config **ret, struct error *err)
+static int build(const char *path, struct web_sources sources, struct web_config **ret, struct error *err)
 {
     CLEANUP(web_config_freep) struct web_config *web = calloc(1, sizeof(*web));
     CLEANUP(buffer_release) struct buffer text = { 0 };
@@ -189,7 +217,7 @@ static int build(const char *path, const struct buffer *replay, struct web_confi
     if (!web->path)
         return error_oom(err);
 
-    struct web_sources sources = { .record = replay ? NULL : &web->sources, .replay = replay };
+    sources.record = sources.replay ? NULL : &web->sources;
     int r = web_sources_read(&sources, path, TREE_MAX_BYTES, &text, err);
     if (r < 0 || (r = tree_parse(&web->arena, buffer_text(&text), text.length, web->path, &root, err)) < 0 ||
         (r = read_root(web, root, &sources, err)) < 0)
@@ -200,12 +228,19 @@ static int build(const char *path, const struct buffer *replay, struct web_confi
 
 int web_config_load(const char *path, struct web_config **ret, struct error *err)
 {
-    return build(path, NULL, ret, err);
+    return build(path, (struct web_sources){ 0 }, ret, err);
+}
+
+int web_config_check(const char *path, struct error *err)
+{
+    CLEANUP(web_config_freep) struct web_config *web = NULL;
+
+    return build(path, (struct web_sources){ .is_strict = true }, &web, err);
 }
 
 int web_config_rebuild(const struct buffer *sources, struct web_config **ret, struct error *err)
 {
-    return build("the web config", sources, ret, err);
+    return build("the web config", (struct web_sources){ .replay = sources }, ret, err);
 }
 
 void web_config_free(struct web_config *web)

@@ -9,6 +9,7 @@ struct web_sources {
     struct buffer *record;
     const struct buffer *replay;
     size_t offset;
+    bool is_strict; /* refuses a header that a daemon would only warn of */
 };
 
 /* Appends a file to `out`, as file_read() does. */

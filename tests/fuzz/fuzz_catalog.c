@@ -7,7 +7,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     CLEANUP(freep) char *text = input_text(data, size);
     CLEANUP(arena_release) struct arena arena = { 0 };
     const struct core *core = input_resolver(size)->cores;
-    const struct catalog_target target = { core->identity, core->facts.section, core->pmu->name, false };
+    const struct catalog_target target = { core->identity, core->facts.section, core->pmu->name,
+                                           .defers_doubt = size % 2 };
     struct error err = { "" };
     CLEANUP(catalog_reader_release)
     struct catalog_reader reader = { .target = &target, .arena = &arena, .err = &err };

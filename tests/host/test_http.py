@@ -139,7 +139,7 @@ def status_of(daemon, request_bytes):
     b"GET /metrics?%s HTTP/1.1\r\nHost: x\r\n\r\n", b"GET /metrics HTTP/1.1\r\nHost: x\r\nX: %s\r\n\r\n",
     b"GET /metrics HTTP/1.1\r\nHost: x\r\nCookie: " + b"a=b; " * 3000 + b"c=%s\r\n\r\n",
 ], ids=["URL", "header", "cookies"])
-@pytest.mark.parametrize("header_bytes", [1024, 16384])
+@pytest.mark.parametrize("header_bytes", [1024, 32768])
 def test_32_kib_are_served_and_any_more_is_refused_with_a_reply(start_daemon, tmp_path, shape, header_bytes):
     def status(size):
         return status_of(daemon, shape % (b"a" * (size - len(shape) + 2)))

@@ -1,7 +1,8 @@
 """The configs of the release at commit 35794e8 still load, and give the series that it served for them.
 
 tests/released/ is a record of that release, and is never edited. Each line of its series.jsonl is either a host with
-a config, or a family of the host above it: its name, type, label names, and the values of each series.
+a config, or a family of the host above it: its name, type, label names, and the values of each series. The files
+in slips/ are faulty, but that release started with them and served.
 """
 import json
 import shutil
@@ -9,7 +10,7 @@ import shutil
 import pytest
 
 from harness import BINARY, ROOT, Metrics, pmustatd, run
-from harness.web import context, login
+from harness.web import context, login, reload
 
 RELEASED = ROOT / "tests/released"
 
@@ -62,3 +63,49 @@ def test_the_daemon_serves_its_own_families_behind_the_web_config(start_daemon, 
     check_served(metrics, REAL_HOST["families"])
     refusal = daemon.get("/metrics", tls=tls)
     assert (refusal.status, refusal.headers["X-Frame-Options"]) == (401, "DENY")
+
+
+SLIPS = RELEASED / "slips"
+
+
+def test_headers_that_only_the_check_refuses_are_still_sent(serve):
+    daemon = serve((SLIPS / "web.yaml").read_text())
+    reload(daemon)
+    response = daemon.get("/metrics")
+    assert response.status == 200
+    assert [response.headers[name] for name in ("X-Frame-Options", "X-Content-Type-Options", "X-XSS-Protection")] == [
+        "ALLOW-FROM https://grafana.example", "nosniff, nosniff", ""]
+    assert response.headers["Strict-Transport-Security"] == "max-age=1;  preload"  # all but the control character
+    for cause in "it must be deny or sameorigin", "it must be nosniff", "without control characters":
+        assert daemon.log.count(cause) == 2
+    assert "deny or sameorigin" in pmustatd("check", "--web.config.file", SLIPS / "web.yaml", status=1).stderr
+
+
+def test_the_largest_headers_that_it_could_send_are_sent(serve):
+    policy = "a" * 32200
+    daemon = serve(f"http_server_config: {{headers: {{Content-Security-Policy: {policy}}}}}")
+    assert daemon.get("/metrics").headers["Content-Security-Policy"] == policy
+
+
+def test_a_slip_that_it_passed_over_costs_only_its_own_event(start_daemon):
+    config = (SLIPS / "pmustatd.yaml").read_text().replace("catalog.tsv", str(SLIPS / "catalog.tsv"))
+    daemon = start_daemon(config)
+    reload(daemon)
+    metrics = daemon.wait_for_metrics(lambda metrics: metrics.select("pmu_events_total", event="cs"), "counts")
+    assert metrics.value("pmu_metric_available", metric="slipped") == 0
+    for name in "inst_retird:any", "l2_rqsts:mis", "cpuu/event=0x3c/", "gpu/config=1/", "box":
+        assert f"{name}: not measured" in daemon.log and not metrics.select("pmu_events_total", event=name)
+    assert "'inst_retird:any': unknown event" in daemon.log and "did you mean cpu?" in daemon.log
+
+    daemon.config_file.write_text(config.replace("OURS.PLAIN", "OURS.DOUBTFUL"))  # which it would have miscounted
+    assert "the unknown field 'Threshold'" in reload(daemon, status=1).stderr
+    for slip in "cyclez", "cs:x", "INST_RETIRED:ANYY", "cpu/evnt=1/", "cs/nam=x/":  # which it refused too
+        daemon.config_file.write_text(config.replace("gpu/config=1/", slip))
+        assert slip in reload(daemon, status=1).stderr
+
+
+def test_the_check_refuses_those_slips(tmp_path):
+    assert "'Threshold'" in pmustatd("check", "--config.file", SLIPS / "pmustatd.yaml", status=1).stderr
+    (tmp_path / "config").write_text((SLIPS / "pmustatd.yaml").read_text().replace("catalog.tsv", "")
+                                     .replace("OURS.PLAIN", "cycles"))
+    assert "inst_retird:any" in pmustatd("check", "--config.file", tmp_path / "config", status=1).stderr

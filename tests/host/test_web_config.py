@@ -153,7 +153,7 @@ def test_prometheus_scrapes_with_a_certificate_and_a_password(serve, home, start
     ("rate_limit: {interval: 1 second, burst: 1}\n", "1m30s"), ("rate_limit: {interval: 1s, burst: -1}\n", "burst"),
     ("http_server_config: {headers: {X-Frame-Options: maybe}}\n", "deny or sameorigin"),
     ("http_server_config: {headers: {X-Content-Type-Options: sniff}}\n", "nosniff"),
-    ("http_server_config: {headers: {X-XSS-Protection: " + "a" * 40000 + "}}\n", "limit of 16 KiB"),
+    ("http_server_config: {headers: {X-XSS-Protection: " + "a" * 40000 + "}}\n", "limit of 32 KiB"),
     (TLS + "  client_ca_file: ca.crt\n", "RequireAndVerifyClientCert"),
     (TLS + "  client_auth_type: RequireAndVerifyClientCert\n", "client_ca_file"),
     (TLS + "  min_version: TLS10\n", "TLS12"), (TLS.replace("server.key", "nothing"), "nothing: cannot read"),

@@ -44,6 +44,11 @@ struct catalog_list {
 /* `machine` and the catalogs' paths must outlive the resolver. The caller owns *ret. */
 int resolver_new(const struct machine *machine, struct catalog_list catalogs, struct resolver **ret,
                  struct error *err);
+/* For a daemon, which one slip must not keep from counting the rest. A likely slip that has the form of
+ * another host's tracepoint or PMU is only absent, and a catalog's doubtful entry is refused only where it is
+ * used. */
+int resolver_new_forgiving(const struct machine *machine, struct catalog_list catalogs, struct resolver **ret,
+                           struct error *err);
 void resolver_free(struct resolver *resolver);
 DEFINE_CLEANUP(struct resolver *, resolver_free);
 

@@ -8,7 +8,7 @@
 #include "pmustatd/base/error.h"
 #include "pmustatd/base/rate_limit.h"
 
-enum { WEB_MAX_HEADER_BYTES = 16 * 1024 }; /* of all the headers that it adds to a reply */
+enum { WEB_MAX_HEADER_BYTES = 32 * 1024 }; /* of all the headers that it adds to a reply */
 
 struct web_pair {
     const char *name, *value;
@@ -39,6 +39,8 @@ struct web_config {
 
 /* The caller owns one reference to *ret. */
 int web_config_load(const char *path, struct web_config **ret, struct error *err);
+/* Refuses also what web_config_load() only warns of: a header that the toolkit would refuse. */
+int web_config_check(const char *path, struct error *err);
 /* The same config again from its `sources`, without opening a file. */
 int web_config_rebuild(const struct buffer *sources, struct web_config **ret, struct error *err);
 /* Drops a reference. */
