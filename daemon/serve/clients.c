@@ -81,9 +81,7 @@ void client_refuse(struct client *client, const char *status, const char *text)
         status, text);
 
     if (client->web)
-        (void)gnutls_record_send(
-            MHD_get_connection_info(client->connection, MHD_CONNECTION_INFO_GNUTLS_SESSION)->tls_session,
-            reply, length);
+        (void)gnutls_record_send(client->intake.session, reply, length);
     else
         (void)send(client->fd, reply, length, MSG_NOSIGNAL);
     client_drop(client);
@@ -127,13 +125,16 @@ void clients_on_connection(void *context, struct MHD_Connection *connection, voi
     }
     *socket_context = client;
     client->connection = connection;
-    if (!server_uses_tls(server))
+    gnutls_session_t session =
+        server_uses_tls(server)
+            ? MHD_get_connection_info(connection, MHD_CONNECTION_INFO_GNUTLS_SESSION)->tls_session
+            : NULL;
+    intake_start(&client->intake, client->fd, client->address.ss_family == AF_UNIX, session);
+    if (!session)
         return;
     client->web = server->web;
     client->web->n_references++;
-    if (!handshake_prepare(
-            &client->handshake, &client->web->tls,
-            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_GNUTLS_SESSION)->tls_session))
+    if (!handshake_prepare(&client->handshake, &client->web->tls, &client->intake))
         client_drop(client);
 }
 
@@ -177,22 +178,6 @@ void client_hand_over(struct client *client)
         forget(client);
 }
 
-/* 0 for a Unix socket. */
-static uint64_t n_bytes_received(const struct client *client)
-{
-    struct tcp_info info = { 0 };
-
-    (void)getsockopt(client->fd, IPPROTO_TCP, TCP_INFO, &info, &(socklen_t){ sizeof(info) });
-    return info.tcpi_bytes_received;
-}
-
-void client_count_request(struct client *client, size_t n_bytes)
-{
-    /* How many bytes TLS has added to it cannot be known. */
-    client->n_request_bytes = client->web ? n_bytes_received(client) : client->n_request_bytes + n_bytes;
-}
-
-/* libmicrohttpd tells of a request only once its first line is whole. */
 static void notice_started_requests(struct server *server, uint64_t now_us)
 {
     if (now_us < server->next_idle_check_us)
@@ -200,7 +185,7 @@ static void notice_started_requests(struct server *server, uint64_t now_us)
     server->next_idle_check_us = now_us + US_PER_SEC / 2;
     FOREACH(client, server->clients, CLIENT_PLACES) {
         if (client->state == CLIENT_IDLE && now_us > client->since_us &&
-            n_bytes_received(client) > client->n_request_bytes)
+            intake_n_bytes(&client->intake) > client->n_request_bytes)
             client_enter(client, CLIENT_ASKING);
     }
 }

@@ -31,7 +31,8 @@ struct client {
     socklen_t address_length;
     bool identified; /* `peer` is set */
     struct peer peer;
-    uint64_t n_request_bytes; /* of all that it has sent, those that belong to whole requests */
+    struct intake intake;
+    uint64_t n_request_bytes; /* of the intake, those that belong to whole requests */
     sd_event_source *first_bytes;
     struct MHD_Connection *connection;
     struct web_config *web; /* the one that its TLS session uses */
@@ -89,5 +90,3 @@ void client_drop(struct client *client);
 /* Answers with `status`, such as "400 Bad Request", and drops the client. It goes past libmicrohttpd, which
  * may have no memory left for a reply. */
 void client_refuse(struct client *client, const char *status, const char *text);
-/* Notes that a whole request of `n_bytes` has come, so that whatever follows starts the next. */
-void client_count_request(struct client *client, size_t n_bytes);

@@ -109,14 +109,19 @@ static int follow(gnutls_session_t session, unsigned type, unsigned when, unsign
         handshake->failure = "it broke off; it may not trust our certificate";
     else if (type == GNUTLS_HANDSHAKE_CERTIFICATE_PKT && incoming && when == GNUTLS_HOOK_PRE)
         handshake->failure = "it sent no usable certificate";
-    else if (type == GNUTLS_HANDSHAKE_FINISHED && incoming && when == GNUTLS_HOOK_POST)
+    if (type == GNUTLS_HANDSHAKE_FINISHED && incoming && when == GNUTLS_HOOK_POST) {
         handshake->failure = NULL;
+        intake_end_handshake(handshake->intake);
+    }
     return 0;
 }
 
-bool handshake_prepare(struct handshake *handshake, const struct web_tls *tls, gnutls_session_t session)
+bool handshake_prepare(struct handshake *handshake, const struct web_tls *tls, struct intake *intake)
 {
-    *handshake = (struct handshake){ .tls = tls, .failure = "it sent no whole ClientHello" };
+    gnutls_session_t session = intake->session;
+
+    *handshake =
+        (struct handshake){ .tls = tls, .intake = intake, .failure = "it sent no whole ClientHello" };
     gnutls_db_set_ptr(session, handshake);
     gnutls_handshake_set_hook_function(session, GNUTLS_HANDSHAKE_ANY, GNUTLS_HOOK_BOTH, follow);
     gnutls_handshake_set_post_client_hello_function(session, choose_suites);

@@ -86,7 +86,7 @@ static bool is_within_limits(struct client *client)
         MHD_get_connection_values(client->connection, MHD_HEADER_KIND | MHD_GET_ARGUMENT_KIND, NULL, NULL) -
         1; /* our empty cookie */
 
-    client_count_request(client, n_bytes);
+    client->n_request_bytes += n_bytes;
     return n_bytes <= REQUEST_MAX_BYTES && n_fields <= REQUEST_MAX_FIELDS;
 }
 
@@ -115,7 +115,7 @@ enum MHD_Result requests_handle(void *context, struct MHD_Connection *connection
             return MHD_YES;
     }
     if (*body_length > 0) {
-        client_count_request(client, *body_length);
+        client->n_request_bytes += *body_length;
         *body_length = 0;
         return MHD_YES;
     }

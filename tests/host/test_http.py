@@ -1,18 +1,24 @@
 """The formats of /metrics, and clients that misbehave."""
 import contextlib
+import functools
 import gzip
 import http.client
 import json
+import os
 import signal
 import socket
+import ssl
 import struct
+import subprocess
 import time
 
 import pytest
 from prometheus_client.openmetrics.parser import text_string_to_metric_families as parse_openmetrics
 
-from harness import Metrics, promtool_check, wait_for
+from harness import BINARY, Metrics, promtool_check, wait_for
+from harness.process import stop
 from harness.usage import open_fds, resident_bytes
+from harness.web import TLS, context
 
 OPENMETRICS = {"Accept": "application/openmetrics-text;version=1.0.0,text/plain;version=0.0.4;q=0.5,*/*;q=0.1"}
 REQUEST = b"GET /metrics HTTP/1.1\r\nHost: x\r\n\r\n"
@@ -173,22 +179,69 @@ def test_a_hundred_fields_are_served_and_any_more_are_refused(start_daemon, make
     assert daemon.scrape().value("pmustatd_http_process_restarts_total") == 0
 
 
-def test_a_half_sent_second_request_does_not_pass_for_idleness(start_daemon):
-    def is_served(connection):
-        response = http.client.HTTPResponse(connection)
-        response.begin()
-        return response.read() and response.status == 200
+def is_answered(connection):
+    response = http.client.HTTPResponse(connection)
+    response.begin()
+    return response.read() and response.status == 200
 
-    daemon = start_daemon()
-    with connect(daemon, REQUEST) as idle, connect(daemon, REQUEST) as later, \
-            connect(daemon, REQUEST + b"GET /me") as at_once:
-        assert is_served(idle) and is_served(later) and is_served(at_once)
-        later.sendall(b"GET /me")
+
+def serve_on_unix_socket(stack, path, *arguments):
+    """Returns a function that connects."""
+    def dial():
+        connection = socket.socket(socket.AF_UNIX)
+        connection.settimeout(120)
+        connection.connect(path)
+        return connection
+
+    process = stack.enter_context(subprocess.Popen(
+        ["systemd-socket-activate", "--listen", path, BINARY, "--control.socket", f"{path}.control", *arguments],
+        stderr=subprocess.PIPE))
+    stack.callback(stop, process)
+    assert b"Listening on" in process.stderr.readline()
+    return dial
+
+
+def over_tls(dial, home, version, cipher="ECDHE+AESGCM"):
+    tls = context(home)
+    tls.maximum_version = version
+    tls.set_ciphers(cipher)
+    return lambda: tls.wrap_socket(dial(), server_hostname="127.0.0.1")
+
+
+def test_a_half_sent_second_request_does_not_pass_for_idleness(start_daemon, serve, home, public_directory):
+    """All kinds of connection at once, since each takes 10 s."""
+    def opened(dial, *pieces):
+        connection = stack.enter_context(dial())
+        for piece in pieces:
+            connection.sendall(piece)
+        assert is_answered(connection)
+        return connection
+
+    with contextlib.ExitStack() as stack:
+        tcp = functools.partial(connect, serve(TLS))
+        unix = serve_on_unix_socket(stack, f"{public_directory}/tls", "--web.config.file", home / "web.yaml")
+        dials = [functools.partial(connect, start_daemon()),
+                 serve_on_unix_socket(stack, f"{public_directory}/plain"),
+                 over_tls(tcp, home, ssl.TLSVersion.TLSv1_3), over_tls(unix, home, ssl.TLSVersion.TLSv1_3),
+                 over_tls(tcp, home, ssl.TLSVersion.TLSv1_2), over_tls(tcp, home, ssl.TLSVersion.TLSv1_2, "CHACHA20")]
+        idle = [opened(dial, REQUEST[:9], REQUEST[9:]) for dial in dials]
+        for connection in idle:
+            connection.sendall(REQUEST)
+            assert is_answered(connection)
+        later = [opened(dial, REQUEST) for dial in dials]
         start = time.monotonic()
-        assert later.recv(1) == at_once.recv(1) == b""  # which gives up before an idle client's 150 s
-        assert time.monotonic() - start > 9
-        idle.sendall(REQUEST)
-        assert is_served(idle)
+        at_once = [opened(dial, REQUEST + b"G") for dial in dials]
+        for connection in later:
+            connection.sendall(b"G")
+        within_a_record = opened(dials[2], REQUEST)
+        os.write(within_a_record.fileno(), b"\x17")
+
+        for number, connection in enumerate([*at_once, *later, within_a_record]):
+            assert connection.recv(1) == b"", number  # which gives up before an idle client's 150 s
+            assert time.monotonic() - start > 9
+        for connection in idle:  # which are older
+            connection.sendall(REQUEST)
+            assert is_answered(connection)
 
 
 def test_with_few_fds_idle_clients_still_make_room(start_daemon):

@@ -1,6 +1,5 @@
 """What is negotiated in a handshake, as OpenSSL sees it."""
 import contextlib
-import http.client
 import re
 import socket
 import ssl
@@ -131,13 +130,3 @@ def test_the_limits_hold_under_tls(serve, home):
     daemon = serve(TLS)
     assert [daemon.get("/", {"Cookie": "a=" + "b" * size}, tls=context(home)).status
             for size in (32000, 33000)] == [200, 431]
-    with connect(daemon, context(home)) as idle, connect(daemon, context(home)) as stalled:
-        for connection in (idle, stalled):
-            connection.sendall(b"GET /-/healthy HTTP/1.1\r\nHost: x\r\n\r\n")
-            response = http.client.HTTPResponse(connection)
-            response.begin()
-            response.read()
-        stalled.sendall(b"GET /me")
-        assert stalled.recv(1) == b""  # which gives up before an idle client's 150 s
-        idle.sendall(b"GET /-/healthy HTTP/1.1\r\nHost: x\r\n\r\n")
-        assert idle.recv(12) == b"HTTP/1.1 200"
