@@ -39,7 +39,7 @@ static double parse_sample(char *line, struct labels *labels)
     return value;
 }
 
-static int parse(struct fetched *fetched)
+int fetched_parse(struct fetched *fetched)
 {
     struct arena *arena = &fetched->arena;
     struct sample_family *families = NULL;
@@ -79,11 +79,12 @@ int fetched_read(struct fetched *fetched, const char *socket, struct error *err)
 
     if (r < 0)
         return r;
-    return parse(fetched) < 0 ? error_oom(err) : 0;
+    return fetched_parse(fetched) < 0 ? error_oom(err) : 0;
 }
 
 void fetched_release(struct fetched *fetched)
 {
     arena_release(&fetched->arena);
     buffer_release(&fetched->text);
+    *fetched = (struct fetched){ 0 };
 }

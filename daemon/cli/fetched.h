@@ -12,4 +12,6 @@ struct fetched {
 
 /* `socket` is NULL for the default. -ESRCH means that no daemon listens. Release it after a failure too. */
 int fetched_read(struct fetched *fetched, const char *socket, struct error *err);
+/* For a `text` that the caller has filled. Cuts it up. Returns 0 or -ENOMEM. */
+int fetched_parse(struct fetched *fetched);
 void fetched_release(struct fetched *fetched);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "commands.h"
+#include "fetched.h"
 #include "options.h"
 #include "pmustatd/base/log.h"
 #include "pmustatd/base/units.h"
@@ -21,16 +22,14 @@ struct why_request {
 };
 
 /* Returns 1 if the daemon has the answer, and 0 if there is none or it has not. */
-static int ask_daemon(const struct why_request *request, struct buffer *text, struct why_places *places,
+static int ask_daemon(const struct why_request *request, struct fetched *metrics, struct why_places *places,
                       struct error *err)
 {
-    bool fresh = false;
+    const int r = fetched_read(metrics, request->socket, err);
 
-    int r =
-        control_fetch_metrics(request->socket ? request->socket : CONTROL_DEFAULT_PATH, text, &fresh, err);
     if (r < 0)
         return r == -ESRCH ? 0 : r;
-    if (why_places_read(places, text->data, request->cpus) < 0)
+    if (why_places_read(places, &metrics->snapshot, request->cpus) < 0)
         return error_oom(err);
     if (!places->reason) {
         log_info("the daemon's `presets` lack bottleneck, so it has no answer");
@@ -74,7 +73,7 @@ static int start_monitor(const struct why_request *request, struct monitor **ret
     return r < 0 ? r : monitor_new(config, ret, err);
 }
 
-static int count_here(const struct why_request *request, struct buffer *text, struct why_places *places,
+static int count_here(const struct why_request *request, struct fetched *metrics, struct why_places *places,
                       struct error *err)
 {
     CLEANUP(monitor_freep) struct monitor *monitor = NULL;
@@ -102,22 +101,24 @@ static int count_here(const struct why_request *request, struct buffer *text, st
     }
     if (!(snapshot = monitor_snapshot(monitor)))
         return error_oom(err);
-    page_render(PAGE_PROMETHEUS, snapshot, &(struct daemon_facts){ 0 }, text);
-    if (text->failed || why_places_read(places, text->data, NULL) < 0)
+    /* By way of the text, which outlives the monitor. */
+    page_render(PAGE_PROMETHEUS, snapshot, &(struct daemon_facts){ 0 }, &metrics->text);
+    if (metrics->text.failed || fetched_parse(metrics) < 0 ||
+        why_places_read(places, &metrics->snapshot, NULL) < 0)
         return error_oom(err);
     return places->n == 0 ? refuse_if_unmeasured(snapshot, err) : 0;
 }
 
 static int answer(const struct why_request *request, bool as_json, struct error *err)
 {
-    CLEANUP(buffer_release) struct buffer metrics = { 0 };
+    CLEANUP(fetched_release) struct fetched metrics = { 0 };
     CLEANUP(buffer_release) struct buffer out = { 0 };
     CLEANUP(why_places_release) struct why_places places = { 0 };
 
     int r = ask_daemon(request, &metrics, &places, err);
     if (r == 0) {
         why_places_release(&places);
-        buffer_release(&metrics);
+        fetched_release(&metrics);
         r = count_here(request, &metrics, &places, err);
     }
     if (r < 0)

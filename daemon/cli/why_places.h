@@ -1,8 +1,8 @@
-/* why_places.h: what the text of /metrics says of each place's bottleneck. No I/O. */
+/* why_places.h: what a snapshot says of each place's bottleneck. No I/O. */
 #pragma once
 #include "pmustatd/base/arena.h"
 #include "pmustatd/base/cpulist.h"
-#include "pmustatd/base/labels.h"
+#include "pmustatd/count/snapshot.h"
 
 struct why_node {
     const char *name, *parent; /* the parent is empty at level 1 */
@@ -28,7 +28,7 @@ struct why_places {
     size_t n;
 };
 
-/* Keeps only the CPUs of `cpus`, unless that is NULL. Cuts up `text`, which has to outlive *places.
+/* Keeps only the CPUs of `cpus`, unless that is NULL. `snapshot` has to outlive *places.
  * Returns 0 or -ENOMEM. */
-int why_places_read(struct why_places *places, char *text, const struct cpulist *cpus);
+int why_places_read(struct why_places *places, const struct snapshot *snapshot, const struct cpulist *cpus);
 void why_places_release(struct why_places *places);

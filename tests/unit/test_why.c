@@ -1,6 +1,7 @@
 /* What `why` makes of the text of /metrics. */
 #include <string.h>
 
+#include "cli/fetched.h"
 #include "cli/why_advice.h"
 #include "cli/why_output.h"
 #include "unit/support/suite.h"
@@ -25,13 +26,22 @@ static const char metrics[] =
     PATH(CPU(1), "backend_bound/core_bound") PATH(CPU(3), "backend_bound/core_bound");
 // clang-format on
 
+static struct fetched parsed_metrics(void)
+{
+    struct fetched fetched = { 0 };
+
+    buffer_add(&fetched.text, metrics);
+    ck_assert_int_eq(fetched_parse(&fetched), 0);
+    return fetched;
+}
+
 START_TEST(cpus_with_one_path_share_a_tree_of_their_means_and_come_first)
 {
-    CLEANUP(freep) char *text = strdup(metrics);
+    CLEANUP(fetched_release) struct fetched fetched = parsed_metrics();
     CLEANUP(why_places_release) struct why_places places = { 0 };
     CLEANUP(buffer_release) struct buffer out = { 0 };
 
-    ck_assert_int_eq(why_places_read(&places, text, NULL), 0);
+    ck_assert_int_eq(why_places_read(&places, &fetched.snapshot, NULL), 0);
     why_write_text(&places, &out);
     ck_assert_str_eq(out.data,
                      "cpu 1,3: backend_bound/core_bound\n\n"
@@ -53,12 +63,12 @@ static const struct {
 
 START_TEST(an_idle_cpu_is_told_from_one_that_is_not_counted)
 {
-    CLEANUP(freep) char *text = strdup(metrics);
+    CLEANUP(fetched_release) struct fetched fetched = parsed_metrics();
     CLEANUP(why_places_release) struct why_places places = { 0 };
     struct cpulist cpus;
 
     ck_assert_int_eq(cpulist_parse(lists[_i].cpus, &cpus), 0);
-    ck_assert_int_eq(why_places_read(&places, text, &cpus), 0);
+    ck_assert_int_eq(why_places_read(&places, &fetched.snapshot, &cpus), 0);
     ck_assert_str_eq(places.reason, "ok");
     ck_assert_int_eq(places.are_cpus, lists[_i].are_served);
     ck_assert_uint_eq(places.n, lists[_i].n_busy);
