@@ -53,10 +53,10 @@ def on_the_lab():
         yield [name, f"{instructions / 1e3:,.0f}", f"{interrupts - quiet:.0f}", f"{fds:.0f}"]
 
 
-def check_seconds(config):
+def check_seconds(config, cpu="sapphirerapids"):
     """CPU time, which others on the machine do not add to."""
     start = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    pmustatd("check", "--cpu", "sapphirerapids", "--config.file", config)
+    pmustatd("check", "--cpu", cpu, "--config.file", config)
     return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - start
 
 
@@ -83,11 +83,15 @@ def catalog_rows(directory):
         (directory / f"{i}.json").write_text(json.dumps(
             [{"EventName": f"E{j}.OF{i}", "EventCode": "0x1", "UMask": "0x1"} for j in range(5000)]))
     for n in (6, 60):
-        (directory / "many").write_text(json.dumps({"catalogs": [f"{i}.json" for i in range(n)]}))
-        output = run("/usr/bin/time", "-f", "%M %U %S", BINARY, "check", "--cpu", "haswell", "--config.file",
-                     directory / "many").stderr.split()
-        yield [f"{n} catalogs of 5,000 events: peak MiB; CPU seconds",
-               f"{int(output[-3]) / 1024:.0f}; {float(output[-2]) + float(output[-1]):.2f}"]
+        (directory / f"{n}-catalogs").write_text(json.dumps({"catalogs": [f"{i}.json" for i in range(n)]}))
+        peak = run("/usr/bin/time", "-f", "%M", BINARY, "check", "--cpu", "haswell", "--config.file",
+                   directory / f"{n}-catalogs").stderr.split()[-1]
+        yield [f"{n} catalogs of 5,000 events: peak MiB", f"{int(peak) / 1024:.0f}"]
+    # Ten short runs beside each long one, so that both meet as much of the machine's noise.
+    few, many = zip(*[(sum(check_seconds(directory / "6-catalogs", "haswell") for _ in range(10)) / 10,
+                       check_seconds(directory / "60-catalogs", "haswell")) for _ in range(ROUNDS)])
+    yield ["the same: CPU seconds", f"{spread(few)}; {spread(many)}"]
+    yield ["the second over the first", spread([b / a for a, b in zip(few, many)], ".1f")]
 
 
 def main():
