@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from harness import BINARY, Daemon, pmustatd, run, wait_for
+from harness import BINARY, Daemon, pmustatd, run
 
 LINUXS = [
     {"MetricName": "faults", "MetricExpr": "page\\-faults", "MetricGroup": "Paging"},
@@ -91,8 +91,10 @@ def test_intels_modifiers(check):
 def test_values_are_scaled_as_perf_does_but_a_percentage_is_a_fraction(tmp_path, catalog):
     (tmp_path / "x.json").write_text(json.dumps(catalog))
     with Daemon(f"{{presets: [], catalogs: [{tmp_path}/x.json], vendor_metrics: Ours}}") as daemon:
-        metrics = wait_for(lambda: "pmu_vendor_busy_share" in (found := daemon.scrape()) and found, "the metric")
-    assert metrics.value("pmu_vendor_busy_share", cpu=0) == pytest.approx(1, rel=0.3)
+        # Its first interval is so short that a daemon that is kept waiting between two reads distorts it.
+        metrics = daemon.wait_for_metrics(
+            lambda found: [one.value for one in found.select("pmu_vendor_busy_share", cpu=0)]
+            == pytest.approx([1], rel=0.3), "a share of 1")
     assert metrics.reason("vendor_busy_share") == "ok"
     if catalog is LINUXS:  # a reference gives the value before the scale
         assert metrics.value("pmu_vendor_twice_total", cpu=0) == pytest.approx(
