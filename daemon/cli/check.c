@@ -202,6 +202,10 @@ static int add_plan(struct buffer *out, const struct target *target, const struc
         buffer_printf(
             out, "\nThis host: %zu CPUs, %zu fds, and %zu series of measurements with 'aggregate: %s'.\n",
             selection->n_cpus, selection->n_fds, n_host_series, aggregate_name(config->aggregate));
+    if (selection && selection->n_clocks > 0)
+        buffer_printf(
+            out, "On kernels whose BPF needs a clock in each group, 'cgroups' takes up to %zu more fds.\n",
+            selection->n_clocks);
     buffer_add(out, "\nThe plan assumes that all counters are free. The daemon finds out by trying.\n");
     return out->failed ? -ENOMEM : 0;
 }

@@ -30,7 +30,7 @@ struct cgroups {
     struct cgroup_watches watches;
     enum reason reason; /* why there is no BPF */
     struct error detail;
-    bool collection_failed, keeps_watching;
+    bool collection_failed, keeps_watching, may_need_clocks;
 
     struct cgroup_table table;
     struct cgroup_peers *peers; /* by core type */
@@ -43,7 +43,7 @@ struct cgroups *cgroups_new(void)
     struct cgroups *cgroups = calloc(1, sizeof(*cgroups));
 
     if (cgroups)
-        cgroups->root_fd = -1;
+        *cgroups = (struct cgroups){ .root_fd = -1, .may_need_clocks = true };
     return cgroups;
 }
 
@@ -86,8 +86,14 @@ static void attach(struct cgroups *cgroups)
                                    counting->binding->n_core_types + 1, &cgroups->watches.bpf,
                                    &cgroups->detail);
     cgroups->reason = r < 0 ? reason_from_bpf_error(r) : REASON_OK;
+    cgroups->may_need_clocks = r >= 0 && kernel_cgroup_needs_clocks(cgroups->watches.bpf);
     if (r >= 0)
         cgroup_table_start(&cgroups->table, cgroups->root_fd, kernel_now_ns());
+}
+
+bool cgroups_may_need_clocks(const struct cgroups *cgroups)
+{
+    return cgroups->may_need_clocks;
 }
 
 static struct columns *columns_of(const struct counting *counting, size_t core_type)

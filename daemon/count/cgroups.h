@@ -12,6 +12,9 @@ struct cgroups *cgroups_new(void);
 void cgroups_free(struct cgroups *cgroups);
 DEFINE_CLEANUP(struct cgroups *, cgroups_free);
 
+/* Whether BPF takes a clock in each group that it reads. True until the program has been tried. */
+bool cgroups_may_need_clocks(const struct cgroups *cgroups);
+
 /* Call them before and after `counting` takes over, which must then stay until the next call. Where the same
  * events are wanted, the CPUs stay watched throughout. A failure to attach becomes the metrics' reason. */
 void cgroups_before_change(struct cgroups *cgroups, const struct counting *counting);

@@ -1,6 +1,9 @@
 #include "counting.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
+
+#include "pmustatd/host/cgroup_tally.h"
 
 static const struct columns *find_old_columns(const struct counting *old, const struct scope *scope)
 {
@@ -79,10 +82,6 @@ static int find_parts(struct counting *counting, const struct group_set *whole)
 static int make_sets(struct counting *counting, uint64_t since_ns)
 {
     const struct selection *selection = &counting->selection;
-    uint64_t n_fds = SPARE_FDS; /* scrapes have to be answered however many CPUs there are */
-    const uint64_t n_spare_fds = counting->fd_limit > selection->n_fds + SPARE_FDS
-                                     ? counting->fd_limit - selection->n_fds - SPARE_FDS
-                                     : 0;
 
     if (!(counting->sets = ARENA_NEW(&counting->arena, struct group_set, selection->n_sources)))
         return -ENOMEM;
@@ -91,9 +90,6 @@ static int make_sets(struct counting *counting, uint64_t since_ns)
             return -ENOMEM;
         struct group_set *set = &counting->sets[counting->n_sets - 1];
 
-        n_fds += source->cpu >= 0 ? source->scope->n_counters : source->n_openings;
-        set->has_fds = n_fds <= counting->fd_limit;
-        set->n_spare_fds = n_spare_fds / selection->n_sources;
         set->has_cgroups = counting->binding->cgroups;
         if (source->scope->type && source->scope->type->pmu)
             set->kernel_turn_ns = source->scope->type->pmu->mux_interval_ns;
@@ -202,6 +198,28 @@ void counting_take_over(struct counting *counting, struct counting *old)
     FOREACH(columns, counting->columns, counting->binding->n_scopes) {
         columns_define(columns);
         columns->old = NULL;
+    }
+}
+
+void counting_budget_fds(struct counting *counting, bool has_clocks)
+{
+    struct selection *selection = &counting->selection;
+    uint64_t n_fds = SPARE_FDS; /* scrapes have to be answered however many CPUs there are */
+
+    selection->n_fds -= counting->has_clocks ? selection->n_clocks : 0;
+    selection->n_fds += has_clocks ? selection->n_clocks : 0;
+    counting->has_clocks = has_clocks;
+    const uint64_t n_spare_fds = counting->fd_limit - MIN(counting->fd_limit, selection->n_fds + SPARE_FDS);
+    FOREACH(set, counting->sets, counting->n_sets) {
+        const struct source *source = set->source;
+        const size_t n_clocks = has_clocks ? source->n_clocks : 0;
+
+        n_fds += n_clocks + (source->cpu >= 0 ? source->scope->n_counters : source->n_openings);
+        set->has_fds = n_fds <= counting->fd_limit;
+        set->n_spare_fds = n_spare_fds / counting->n_sets;
+        /* With copies of the anchors, BPF reads every turn. */
+        if (n_clocks > 0)
+            set->n_spare_fds -= MIN(set->n_spare_fds, CGROUP_MAX_GROUPS - n_clocks);
     }
 }
 

@@ -17,6 +17,7 @@ struct counting {
     struct places places;
     struct bottlenecks bottlenecks;
     uint64_t fd_limit;
+    bool has_clocks; /* the selection's `n_fds` then includes its `n_clocks` */
 };
 
 /* Opens nothing and changes no total, so a failure does no harm. `old` may be NULL. `config`, `resolver` and
@@ -31,6 +32,8 @@ DEFINE_CLEANUP(struct counting *, counting_free);
  * and cannot fail. `old` is the one given to counting_new(). */
 void counting_take_over(struct counting *counting, struct counting *old);
 
+/* Decides which sets have room for their fds, with or without BPF's clocks. Call it before any is opened. */
+void counting_budget_fds(struct counting *counting, bool has_clocks);
 /* 0, or -EMFILE if the limit on open files leaves no room for some CPU. */
 int counting_check_fds(const struct counting *counting, struct error *err);
 uint64_t counting_n_rejected(const struct counting *counting);

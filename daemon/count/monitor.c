@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "offline_watch.h"
 #include "pmustatd/base/log.h"
 #include "pmustatd/base/units.h"
 #include "report.h"
@@ -18,7 +19,7 @@
  */
 #define MIN_LOOK_INTERVAL_NS (800 * NS_PER_MSEC)
 #define MAX_LOOK_INTERVAL_NS (1100 * NS_PER_MSEC)
-/* A CPU that came and went between two looks would go unseen, so after one change the next are watched for.
+/* A CPU that comes and goes between two looks is never counted, so after one change the next are watched for.
  */
 #define ALERT_LOOK_INTERVAL_NS (50 * NS_PER_MSEC)
 #define ALERT_NS (10 * NS_PER_SEC)
@@ -44,6 +45,7 @@ struct monitor {
     struct upkeep upkeep;
     struct yield yield;
     struct second_opinion opinion;
+    struct offline_watch offline;
     uint64_t n_rejected; /* under earlier countings */
 
     struct config *config;
@@ -126,6 +128,7 @@ static void switch_over(struct monitor *monitor, struct counting *counting, stru
     if (monitor->counting) {
         planner_stop(monitor->planner);
         read_everything(monitor, false);
+        (void)offline_watch_check(&monitor->offline, monitor->counting);
         update_availability(monitor);
         availability_inherit(&report->availability, &monitor->report->availability);
         monitor->n_rejected += counting_n_rejected(monitor->counting);
@@ -133,10 +136,12 @@ static void switch_over(struct monitor *monitor, struct counting *counting, stru
     cgroups_before_change(monitor->cgroups, counting);
     counting_take_over(counting, monitor->counting);
     cgroups_after_change(monitor->cgroups, counting);
+    counting_budget_fds(counting, cgroups_may_need_clocks(monitor->cgroups));
     report_free(monitor->report);
     counting_free(monitor->counting);
     planner_rebind(monitor->planner, counting);
     yield_configure(&monitor->yield, counting);
+    offline_watch_start(&monitor->offline, counting);
 
     monitor->counting = counting;
     monitor->report = report;
@@ -168,15 +173,16 @@ static int change(struct monitor *monitor, const struct config *config, const st
         planner_prepare(monitor->planner, counting) < 0 ||
         second_opinion_prepare(&monitor->opinion, counting) < 0)
         return error_oom(err);
-    if ((r = counting_check_fds(counting, err)) < 0) {
-        /* Keeping the old config is of no use if it fares no better. */
-        if (is_reload && monitor->counting &&
-            counting_check_fds(monitor->counting, &(struct error){ "" }) == 0)
-            return r;
-        log_error("%s", err->message);
-    }
+    counting_budget_fds(counting, cgroups_may_need_clocks(monitor->cgroups));
+    /* Keeping the old config is of no use if it fares no better. */
+    if (is_reload && monitor->counting && counting_check_fds(monitor->counting, &(struct error){ "" }) == 0 &&
+        (r = counting_check_fds(counting, err)) < 0)
+        return r;
     struct report *new_report = TAKE_PTR(report);
     switch_over(monitor, TAKE_PTR(counting), new_report);
+    /* Only now is it known whether BPF needs clocks. */
+    if (counting_check_fds(monitor->counting, err) < 0)
+        log_error("%s", err->message);
     return 0;
 }
 
@@ -236,6 +242,7 @@ void monitor_free(struct monitor *monitor)
     if (!monitor)
         return;
     second_opinion_release(&monitor->opinion);
+    offline_watch_release(&monitor->offline);
     yield_release(&monitor->yield);
     planner_free(monitor->planner);
     cgroups_free(monitor->cgroups);
@@ -328,6 +335,8 @@ static void look(struct monitor *monitor, uint64_t now_ns)
 {
     monitor->look_due_ns = now_ns + MAX_LOOK_INTERVAL_NS;
     monitor->schedule.needs_upkeep = false;
+    if (offline_watch_check(&monitor->offline, monitor->counting))
+        monitor->alert_until_ns = now_ns + ALERT_NS;
     if (monitor->paused) {
         monitor->looked_ns = now_ns;
         if (cgroups_of(monitor))

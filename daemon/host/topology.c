@@ -27,6 +27,16 @@ int topology_online(struct cpulist *ret)
     return r < 0 ? r : cpulist_parse(text, ret);
 }
 
+int topology_present(struct cpulist *ret)
+{
+    return read_cpulist(CPU_DIRECTORY "/present", ret);
+}
+
+int topology_possible(struct cpulist *ret)
+{
+    return read_cpulist(CPU_DIRECTORY "/possible", ret);
+}
+
 /* The file may be absent, or read "(null)". Both mean that there are none. */
 static int add_optional_cpulist(const char *path, struct cpulist *list)
 {

@@ -1,6 +1,9 @@
 #include "pmustatd/plan/selection.h"
 
 #include <string.h>
+#include <sys/param.h>
+
+#include "pmustatd/host/cgroup_tally.h"
 
 struct selector {
     const struct binding *binding;
@@ -14,6 +17,10 @@ struct selector {
 static int select_cpus(struct selector *selector, const struct scope *scope, struct cpulist cpus)
 {
     struct selection *selection = selector->selection;
+    const struct binding *binding = selector->binding;
+    /* Where others hold counters, each event may end up in a group of its own. */
+    const size_t n_clocks =
+        binding->cgroups ? MIN(binding->cgroups[scope - binding->scopes].n_counters, CGROUP_MAX_GROUPS) : 0;
 
     if (scope->type->pmu && selector->binding->n_core_types > 1)
         cpulist_intersect(&cpus, &scope->type->pmu->cpus);
@@ -36,6 +43,8 @@ static int select_cpus(struct selector *selector, const struct scope *scope, str
         cpulist_add(&selector->selected, cpu);
         selection->n_cpus++;
         selection->n_fds += scope->n_counters;
+        source->n_clocks = n_clocks;
+        selection->n_clocks += n_clocks;
     }
     return 0;
 }
@@ -128,21 +137,28 @@ static int select_host(struct selector *selector)
     return 0;
 }
 
+struct cpulist selection_choose(const struct config *config, const struct topology *topology,
+                                struct cpulist cpus)
+{
+    if (config->cpu_choice == CPUS_LISTED)
+        cpulist_intersect(&cpus, &config->cpus);
+    else if (config->cpu_choice != CPUS_ALL)
+        cpulist_subtract(&cpus, &topology->isolated);
+    return cpus;
+}
+
 int selection_make(const struct config *config, const struct binding *binding,
                    const struct topology *topology, struct arena *arena, struct selection *ret)
 {
     struct selector selector = { binding, topology, arena, .selection = ret };
-    struct cpulist cpus = topology->online;
+    const struct cpulist cpus = selection_choose(config, topology, topology->online);
     int r = 0;
 
     *ret = (struct selection){ 0 };
     if (config->cpu_choice != CPUS_ALL)
         selector.shunned = topology->isolated;
-    if (config->cpu_choice == CPUS_LISTED) {
+    if (config->cpu_choice == CPUS_LISTED)
         cpulist_subtract(&selector.shunned, &config->cpus);
-        cpulist_intersect(&cpus, &config->cpus);
-    }
-    cpulist_subtract(&cpus, &selector.shunned);
 
     for (size_t i = 0; i < binding->n_core_types && r == 0; i++)
         r = select_cpus(&selector, &binding->scopes[i], cpus);

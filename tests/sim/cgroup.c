@@ -191,7 +191,7 @@ void kernel_cgroup_bpf_close(struct cgroup_bpf *bpf)
 bool kernel_cgroup_needs_clocks(const struct cgroup_bpf *bpf)
 {
     (void)bpf;
-    return false;
+    return sim.host.bpf_needs_clocks;
 }
 
 int kernel_cgroup_watch(struct cgroup_bpf *bpf, int cpu, const struct cgroup_watch *watch)

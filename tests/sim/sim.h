@@ -37,6 +37,7 @@ struct sim_host {
     bool no_half;       /* only the workloads that say so use half precision */
     bool no_pmu;        /* no core PMU at all */
 
+    bool bpf_needs_clocks;                 /* see kernel_cgroup_needs_clocks() */
     uint64_t fd_soft_limit, fd_hard_limit; /* 1024 and 524288 */
     uint64_t remote_call_ns;               /* by how much each cross-CPU interrupt moves the clock */
     uint64_t seed;                         /* for kernel_random_seed() and each core's place in a workload */

@@ -45,6 +45,7 @@ struct sim_event {
 struct sim_cpu {
     bool present, online;
     int socket, node, core;
+    unsigned n_softirqs;
     const struct core_pmu *pmu;
 
     const struct sim_workload *workload;

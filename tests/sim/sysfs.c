@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "pmustatd/base/buffer.h"
 #include "sim/state.h"
 
 #define PMUS "/sys/bus/event_source/devices"
@@ -158,6 +159,20 @@ static void put_socket(int socket)
         put(text, CPUS "/cpu%d/topology/core_siblings_list", number);
 }
 
+/* A CPU that is online has taken another since the last call. */
+static void put_softirqs(void)
+{
+    CLEANUP(buffer_release) struct buffer text = { 0 };
+
+    buffer_printf(&text, "%20s", "");
+    FOREACH_CPU(number, SIM_ALL_CPUS)
+    buffer_printf(&text, "CPU%-8d", number);
+    buffer_printf(&text, "\n%12s:", "RCU");
+    FOREACH_CPU(number, SIM_ALL_CPUS)
+    buffer_printf(&text, " %10u", sim.cpus[number].n_softirqs += sim.cpus[number].online);
+    put(buffer_text(&text), "/proc/softirqs");
+}
+
 static void put_cpu_lists(void)
 {
     struct cpulist online = { 0 }, mask = { 0 }, of_pmu[MAX_CORE_PMUS] = { 0 };
@@ -173,6 +188,7 @@ static void put_cpu_lists(void)
             cpulist_add(&mask, number);
     }
     put(list_text(&online), CPUS "/online");
+    put_softirqs();
     for (size_t i = 0; i < sim.n_pmus && !sim.host.no_pmu; i++) {
         if (strcmp(sim.pmus[i].name, "cpu") != 0)
             put(list_text(&of_pmu[i]), PMUS "/%s/cpus", sim.pmus[i].name);

@@ -18,6 +18,9 @@ struct topology {
 int topology_read(struct arena *arena, struct topology *ret, struct error *err);
 
 int topology_online(struct cpulist *ret);
+/* Those that could be brought online now, and those that could ever be. */
+int topology_present(struct cpulist *ret);
+int topology_possible(struct cpulist *ret);
 /* The CPUs of isolcpus= and nohz_full=, and of isolated cpuset partitions, which change at run time. */
 int topology_isolated(struct cpulist *ret);
 int topology_smt_on(bool *ret);

@@ -19,17 +19,21 @@ struct source {
     bool lacks_cpus;          /* one of its online CPUs is not counted */
     struct opening *openings; /* those of one PMU and CPU are adjacent in a socket's */
     size_t n_openings;
+    size_t n_clocks; /* the most groups that BPF reads here for `cgroups`; some kernels need an fd for each */
 };
 
 struct selection {
     struct source *sources; /* by scope */
     size_t n_sources, n_cpus;
-    size_t n_fds;
+    size_t n_fds, n_clocks;
 };
 
 /* Fds to leave for sockets and files. */
 enum { SPARE_FDS = 192 };
 
+/* Those of `cpus` that the config counts while they are online. */
+struct cpulist selection_choose(const struct config *config, const struct topology *topology,
+                                struct cpulist cpus);
 /* The arena owns what *ret points to. Returns 0 or -ENOMEM. */
 int selection_make(const struct config *config, const struct binding *binding,
                    const struct topology *topology, struct arena *arena, struct selection *ret);
