@@ -6,13 +6,14 @@
 
 #include "sandbox.h"
 #include "server.h"
+#include "tls_library.h"
 
 /* Whatever needs a privilege or opens a file is done here, before the first byte comes from the network. */
 static int confine(struct upstream *upstream, struct peers *peers, struct error *err)
 {
-    int r = sandbox_drop_privileges(err);
+    int r = upstream->board->has_web_config ? tls_library_start(err) : 0;
 
-    if (r < 0)
+    if (r < 0 || (r = sandbox_drop_privileges(err)) < 0)
         return r;
     if (geteuid() == 0)
         upstream_warn(upstream, "it stays user 0, though with no capability and no way to open a file; start "

@@ -6,6 +6,7 @@
 #include "pmustatd/base/terminal.h"
 #include "pmustatd/base/units.h"
 #include "tls_config.h"
+#include "tls_library.h"
 
 /* Each step doubles the time of a check, and 18 takes half of the 30 s for which a client may wait. */
 enum { BCRYPT_LENGTH = 60, BCRYPT_MIN_COST = 4, BCRYPT_MAX_COST = 18 };
@@ -218,8 +219,9 @@ static int build(const char *path, struct web_sources sources, struct web_config
         return error_oom(err);
 
     sources.record = sources.replay ? NULL : &web->sources;
-    int r = web_sources_read(&sources, path, TREE_MAX_BYTES, &text, err);
-    if (r < 0 || (r = tree_parse(&web->arena, buffer_text(&text), text.length, web->path, &root, err)) < 0 ||
+    int r = tls_library_start(err);
+    if (r < 0 || (r = web_sources_read(&sources, path, TREE_MAX_BYTES, &text, err)) < 0 ||
+        (r = tree_parse(&web->arena, buffer_text(&text), text.length, web->path, &root, err)) < 0 ||
         (r = read_root(web, root, &sources, err)) < 0)
         return r;
     *ret = TAKE_PTR(web);

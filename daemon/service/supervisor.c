@@ -72,6 +72,7 @@ static int start_process(struct supervisor *supervisor)
     supervisor->state = HTTP_RUNNING;
     supervisor->second_look_ns = 0;
     process_meter_open(&supervisor->meter, supervisor->pid);
+    supervisor->inheritance.board->has_web_config = supervisor->answers.offer->web;
     supervisor_settings_changed(supervisor);
     int r = answers_open(&supervisor->answers, supervisor->loop, fd);
     if (r >= 0)

@@ -1,8 +1,10 @@
 """What is negotiated in a handshake, as OpenSSL sees it."""
 import contextlib
+import os
 import re
 import socket
 import ssl
+import time
 
 import pytest
 
@@ -120,10 +122,26 @@ def test_failed_handshakes_do_not_flood_the_log(serve, home):
         attempts.append(is_served(daemon, tls))
         return re.search(r"and \d+ more were not logged", daemon.log)
 
-    daemon, tls = serve(VERIFIED), context(home)
+    start, daemon, tls = time.monotonic(), serve(VERIFIED), context(home)
     attempts = [is_served(daemon, tls) for _ in range(100)]
     wait_for(fail_once_more, "the count of those left out", interval=0.5)
-    assert not any(attempts) and daemon.log.count("handshake with") < 20
+    assert not any(attempts) and daemon.log.count("handshake with") <= 5 + (time.monotonic() - start) / 10
+
+
+def test_gnutls_is_started_only_for_a_web_config(start_daemon, tmp_path):
+    def n_starts(*arguments):
+        return start_daemon(None, *arguments, env=dict(os.environ, GNUTLS_DEBUG_LEVEL="2")).log.count("Enabled GnuTLS")
+
+    (tmp_path / "web").write_text("")
+    assert (n_starts(), n_starts("--web.config.file", tmp_path / "web")) == (0, 2)
+
+
+def test_the_systems_crypto_policy_holds_within_the_sandbox(start_daemon, home):
+    (home / "web.yaml").write_text(TLS)
+    (home / "policy").write_text("[overrides]\ndisabled-version = tls1.2\n")
+    daemon = start_daemon(None, "--web.config.file", home / "web.yaml", ready=False,
+                          env=dict(os.environ, GNUTLS_SYSTEM_PRIORITY_FILE=str(home / "policy")))
+    assert [is_served(daemon, limited(home, version)) for version in (TLS12, TLS13)] == [False, True]
 
 
 def test_the_limits_hold_under_tls(serve, home):

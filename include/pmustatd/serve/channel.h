@@ -5,6 +5,7 @@
  * and ends an HTTP process that sends anything but a whole, valid question. */
 #pragma once
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "pmustatd/base/units.h"
@@ -24,6 +25,7 @@ struct channel_board {
     _Atomic uint64_t alive_ns; /* written by the HTTP process, and the only field that the other reads */
     _Atomic uint64_t settings_version; /* changes with the web config and the trusted users */
     _Atomic uint64_t answers_version;  /* changes when pages and readiness expire ahead of their time */
+    bool has_web_config;               /* which no reload changes */
 };
 
 enum channel_topic {
