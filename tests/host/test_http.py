@@ -121,7 +121,7 @@ def test_stalled_clients_lock_nobody_out_and_are_dropped(start_daemon):
         return open_fds(daemon) <= n_fds
 
     daemon = start_daemon()
-    n_fds = open_fds(daemon)
+    n_fds, start = open_fds(daemon), time.monotonic()
     with contextlib.ExitStack() as stack:
         for _ in range(200):
             stack.enter_context(connect(daemon))
@@ -129,7 +129,8 @@ def test_stalled_clients_lock_nobody_out_and_are_dropped(start_daemon):
         for _ in range(4):
             stack.enter_context(connect(daemon, REQUEST * 1000))  # far more replies than the buffers hold
         daemon.scrape()
-        assert n_fds + 100 < open_fds(daemon) <= n_fds + 144
+        n_held = open_fds(daemon) - n_fds
+        assert n_held <= 144 and (n_held > 100 or time.monotonic() - start > 10)  # when the deadlines begin
         wait_for(are_gone, "the deadlines", interval=0.5)
         daemon.scrape()
 

@@ -71,8 +71,9 @@ def test_its_loss_costs_no_count(start_daemon, number, cause):
     before, counters = daemon.scrape(), re.findall(r"\d+ -> \S+perf_event", files(daemon.pid))
     os.kill(daemon.http_pid, number)
     daemon.wait_for_log(f"replacing the HTTP process, since {cause}")
-    after = daemon.wait_for_metrics(lambda m: m.value(RESTARTS) == 1, "the new process")
-    assert not after.fallen_since(before) and after.increase(before, "pmu_events_total", event="cpu-clock") > 0
+    # A new process may come so soon that it is given the snapshot of `before`.
+    after = daemon.wait_for_metrics(lambda m: m.increase(before, "pmu_events_total", event="cpu-clock") != 0, "counts")
+    assert after.value(RESTARTS) == 1 and not after.fallen_since(before)
     assert after.value("process_start_time_seconds") == before.value("process_start_time_seconds")
     assert counters == re.findall(r"\d+ -> \S+perf_event", files(daemon.pid))
     assert len(children(daemon.pid)) == 1

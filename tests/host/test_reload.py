@@ -103,15 +103,15 @@ def test_addresses_that_a_flag_replaces_may_change(start_daemon):
 def test_serving_has_no_gap_and_fds_stay_flat(start_daemon):
     configs = [counting("page-faults"), counting("context-switches", "page-faults")]
     daemon = start_daemon(configs[0])
-    done = threading.Event()
+    done, scraped = threading.Event(), threading.Event()
 
     def scrape_all_along():
-        previous, n_scrapes = daemon.scrape(), 0
+        previous = daemon.scrape()
         while not done.wait(0.01):
             current = daemon.scrape()
             assert current.increase(previous, "pmu_events_total", event="page-faults") >= 0
-            previous, n_scrapes = current, n_scrapes + 1
-        return n_scrapes
+            previous = current
+            scraped.set()
 
     def n_fds():
         return len(os.listdir(f"/proc/{daemon.pid}/fd"))
@@ -121,10 +121,12 @@ def test_serving_has_no_gap_and_fds_stay_flat(start_daemon):
         scraper = pool.submit(scrape_all_along)
         try:
             for i in range(1, 21):
+                scraped.clear()
                 reload(daemon, configs[i % 2])
+                wait_for(lambda: scraped.is_set() or scraper.done(), "a scrape", interval=0.001)
         finally:
             done.set()
-        assert scraper.result() > 0
+        scraper.result()
     wait_for(lambda: n_fds() <= baseline, "the fds to return to their baseline")
 
 

@@ -1,5 +1,4 @@
 """The daemon's start and end, and what it tells systemd."""
-import collections
 import contextlib
 import os
 import re
@@ -195,17 +194,20 @@ def test_a_log_that_nobody_reads_stops_nothing(tmp_path, make):
 
 
 def test_wake_up_costs_one_call_beside_the_counters(start_daemon, tmp_path):
+    def has_five_bare_wake_ups():
+        # Reading sysfs for hotplug is the monitor's cost, and the clock is no system call on most hosts.
+        calls = [line.split("(")[0] for line in trace.read_text().splitlines()
+                 if not re.search(r"perf_event|/sys/|^clock_gettime|^restart_syscall", line)]
+        return re.search(r"(\bepoll_p?wait2? ){5}", " ".join(calls) + " ")
+
     daemon = start_daemon()
     trace = tmp_path / "trace"
     trace.touch()
     with subprocess.Popen(["strace", "-qy", "-o", trace, "-p", str(daemon.pid)]) as tracer:
         try:
-            wait_for(lambda: trace.read_text().count("epoll_") >= 5, "five wake-ups")
+            # Not the first five, since the renewal of the public snapshot may fall among any.
+            wait_for(has_five_bare_wake_ups, "five wake-ups in a row that make no other call")
         finally:
             stop(tracer)
-    # Reading sysfs for hotplug is the monitor's cost, and the clock is no system call on most hosts.
-    calls = collections.Counter(line.split("(")[0] for line in trace.read_text().splitlines()
-                                if not re.search(r"perf_event|/sys/|^clock_gettime|^restart_syscall", line))
-    assert len(calls) == 1 and next(iter(calls)).startswith("epoll_"), calls
     # On a busy host the next tick may be due at once. Polling is a wait of no time after which nothing is done.
     assert not re.search(r"^epoll_\w+\(.*, 0\) += 0\nepoll_", trace.read_text(), re.MULTILINE), "it polls"
