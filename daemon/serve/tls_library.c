@@ -4,18 +4,13 @@
 #include <errno.h>
 #include <gnutls/gnutls.h>
 
-/* GnuTLS would start in its own constructor, and in libmicrohttpd's. That takes a seventh of the daemon's
- * memory, even for plain HTTP. The macro stops the first, and the two functions stand in for the library's in
- * the second. */
+/* GnuTLS would start in its own constructor and in libmicrohttpd's, which costs 1 MiB even for plain HTTP.
+ * The macro stops the first, and the function stands in for the library's in the second. */
 GNUTLS_SKIP_GLOBAL_INIT
 
 int gnutls_global_init(void)
 {
     return 0;
-}
-
-void gnutls_global_deinit(void)
-{
 }
 
 int tls_library_start(struct error *err)
