@@ -235,6 +235,16 @@ static double variance_from_lock(struct estimator *e, struct stretch missed)
     return novelty * square(e->mean * cycles_of(missed)) * fmax(1, USUAL_WINDOW_NS / (seen.ns + missed.ns));
 }
 
+/* Work that takes the counters away whenever it runs may have none of the event, or twice as much. That error
+ * is the same in every sample, so it adds up before it is squared. */
+static double variance_from_blindness(struct estimator *e, struct stretch all)
+{
+    const double before = e->bias < 1 ? 0 : e->bias * exp(-all.ns / USUAL_WINDOW_NS);
+
+    e->bias = before + e->blind_share * (e->mean > 0 ? e->mean : UNKNOWN_RATE) * cycles_of(all);
+    return square(e->bias) - square(before);
+}
+
 static bool is_beyond_reach(const struct estimator *e, struct stretch gap)
 {
     return e->n < FEW_SAMPLES && cycles_of(gap) > MAX_REACH * e->cycles;
@@ -262,8 +272,10 @@ struct estimate estimator_observe(struct estimator *estimator, struct observatio
     }
     const struct estimate before = between_samples(estimator, estimator->gap),
                           within = within_sample(estimator, missed);
-    const double variance = before.variance + within.variance + variance_from_lock(estimator, missed) -
-                            estimator->advanced.variance;
+    struct stretch all = unknown;
+    stretch_add(&all, sample.seen);
+    const double variance = before.variance + within.variance + variance_from_lock(estimator, missed) +
+                            variance_from_blindness(estimator, all) - estimator->advanced.variance;
     /* What was advanced long ago may have left the window, and taking it back would hide other errors. */
     const struct estimate result = { sample.count + before.count + within.count - estimator->advanced.count,
                                      estimator->gap.ns > LONG_GAP_NS ? fmax(0, variance) : variance };

@@ -26,8 +26,12 @@ struct estimator {
     double scatter, step;       /* mean squares: of the residuals, and of their change between samples */
     double brief_step, n_brief; /* likewise, into a sample as short as the gap before it, from a long one */
     struct observation latest, previous;
-    double skew;           /* by how much the IPC that the kernel's rotation hides is usually higher */
-    double kernel_turn_ns; /* for the caller to set, where it knows */
+    double skew; /* by how much the IPC that the kernel's rotation hides is usually higher */
+    double bias; /* by how much a usual window may be off, for work that no sample can see */
+
+    /* For the caller to set, where it knows. */
+    double kernel_turn_ns;
+    double blind_share; /* of the time: what such work may have taken lately */
 
     struct stretch gap;       /* time off the counters that has no final estimate yet */
     struct estimate advanced; /* what has been given out for it so far */

@@ -341,6 +341,7 @@ static void take_sample(struct group *group, bool switched, struct row *row)
             continue;
         if (is_estimated) {
             group->estimators[i].kernel_turn_ns = (double)group->kernel_turn_ns;
+            group->estimators[i].blind_share = group->lost_ns > 0 ? group->lost_ns / group->offered_ns : 0;
             estimate = estimator_observe(&group->estimators[i], (struct observation){ seen, estimate.count },
                                          missed);
         }
@@ -354,6 +355,7 @@ static void take_sample(struct group *group, bool switched, struct row *row)
     group->was_partial = partial;
     group->is_surprised = is_estimated && estimator_is_new_phase(group->estimators, group->estimators->gap);
     group->starved_ns = 0;
+    group->offered_ns = group->lost_ns = 0;
     group_check_start(group, switched);
 }
 
@@ -414,7 +416,7 @@ void group_restart(struct group *group)
     group->health = REASON_STARTING;
     group->unread = group->off = (struct stretch){ 0 };
     group->starved_ns = 0;
-    group->doubt = group->unseen_doubt = 0;
+    group->offered_ns = group->lost_ns = group->doubt = group->unseen_doubt = 0;
     group->at_risk = group->is_unattended = false;
     FOREACH(member, group->members, group->n_members)
         member->n_samples = 0;

@@ -75,6 +75,7 @@ struct group {
     uint64_t ahead_ns;          /* of that, what a late reading has taken in already */
     struct stretch unread, off; /* since then: on, and off */
     bool is_unattended;         /* since then, the daemon has been stopped while it was on */
+    double offered_ns, lost_ns; /* since the last sample; the latter perhaps to a task that it never sees */
 
     enum reason health;
     uint64_t starved_ns; /* enabled without running, since the last sample */

@@ -9,6 +9,9 @@
 #include "pmustatd/base/units.h"
 
 #define SPEED_MEMORY_NS 1e9
+/* Less time than this is lost between our own calls, as in a shove. */
+#define MIN_LOST_NS 2e5
+#define MIN_LOST_SHARE 0.005
 
 void set_close(struct group_set *set, enum reason reason, uint64_t now_ns)
 {
@@ -26,7 +29,10 @@ void set_close(struct group_set *set, enum reason reason, uint64_t now_ns)
                                .has_cgroups = set->has_cgroups,
                                .kernel_turn_ns = set->kernel_turn_ns,
                                .wanted_room = set->wanted_room,
+                               .has_hooks = set->has_hooks,
                                .n_pinned = set->n_pinned,
+                               .n_pinned_in_plan = set->n_pinned_in_plan,
+                               .displacement = set->displacement,
                                .outdated = true };
     for (size_t i = 0; i < set->source->scope->n_counters; i++)
         set->unopened[i] = set->source->scope->counters[i].from ? REASON_OK : REASON_STARTING;
@@ -111,12 +117,31 @@ bool set_switches(const struct group_set *set, const struct group *group)
     return group->kind == GROUP_TURN && !set->kernel_rotates;
 }
 
+/* Without the hooks, any time that another program takes may be that of a task which pins counters. Where the
+ * kernel rotates our turns, only the sum of their copies of the anchors shows it. */
+static void note_lost_time(struct group_set *set, struct group *group)
+{
+    const struct group *clock = group->has_anchors && set->kernel_rotates ? set->anchors : group;
+    const double ns = (double)clock->new_enabled_ns, lost_ns = ns - (double)clock->new_running_ns;
+
+    if (set->has_hooks || !group_is_core(group) || clock->n_rivals > 1 ||
+        (set->row->plan && set->row->plan->is_crowded))
+        return;
+    group->offered_ns += ns;
+    if (lost_ns < fmax(MIN_LOST_NS, MIN_LOST_SHARE * ns))
+        return;
+    group->lost_ns += lost_ns;
+    set->displacement.has_lost = true;
+}
+
 static void book(struct group_set *set, struct group *group, enum group_verdict verdict)
 {
     if (verdict == GROUP_DEAD) {
         set->dead = true;
         return;
     }
+    if (verdict != GROUP_REJECTED)
+        note_lost_time(set, group);
     group_book(group, verdict, set_switches(set, group), set->row);
     /* Some uncore drivers open a group that is larger than their PMU, and it never runs. */
     set->outdated |=
@@ -230,6 +255,8 @@ void set_pass_time(struct group_set *set)
     const enum group_verdict verdict = anchors ? read_anchors(set, wall_ns) : GROUP_DEAD;
     const struct stretch stretch = measure_stretch(set, verdict, wall_ns);
     set->visited_ns += wall_ns;
+    if (anchors && anchors->new_running_ns < anchors->new_enabled_ns)
+        set->contended_ns = set->visited_ns;
     set->row->interval_ns += stretch.ns;
     note_speed(set, stretch);
     FOREACH_GROUP(group, set)

@@ -9,6 +9,14 @@ struct appointment {
     uint64_t earliest_ns, latest_ns;
 };
 
+/* See displacement.h. */
+struct displacement {
+    bool has_lost; /* since it was last judged */
+    double suspicion;
+    unsigned n_guessed;
+    uint64_t judged_ns, kept_until_ns;
+};
+
 struct group_set {
     const struct source *source;
     struct row *row;
@@ -21,8 +29,12 @@ struct group_set {
     struct group *active; /* the turn that is on; NULL if none is, or all are */
     bool kernel_rotates;
     enum room room, wanted_room; /* what it has given up for profiled jobs, and is to */
-    unsigned n_pinned;           /* by the tasks that may run here; its plan leaves room for that many */
     uint64_t kernel_turn_ns;
+
+    bool has_hooks;    /* those of yield.h, which give `n_pinned` */
+    unsigned n_pinned; /* by the tasks that may run here */
+    unsigned n_pinned_in_plan;
+    struct displacement displacement;
 
     /* See hand_over.h. */
     bool wants_kernel, is_held;
@@ -41,11 +53,12 @@ struct group_set {
     double switches_per_second, idleness;
 
     uint64_t visited_ns, swept_ns, weighed_ns;
-    bool is_aside;       /* a trial has its counters */
-    struct stretch pace; /* the last interval in which the anchors ran */
-    bool hurried;        /* to be visited again soon */
-    bool has_settled;    /* since it was last closed */
-    bool was_starved;    /* at the last visit */
+    uint64_t contended_ns; /* when the anchors were last found to have been off */
+    bool is_aside;         /* a trial has its counters */
+    struct stretch pace;   /* the last interval in which the anchors ran */
+    bool hurried;          /* to be visited again soon */
+    bool has_settled;      /* since it was last closed */
+    bool was_starved;      /* at the last visit */
 
     bool dead;          /* open, but of no more use. Look at it after any call below. */
     bool outdated;      /* its groups may not be the ones that it should have */
@@ -69,6 +82,12 @@ static inline struct group **set_turns(const struct group_set *set)
 static inline bool set_is_working(const struct group_set *set)
 {
     return set->row->withheld == REASON_OK && !set->dead;
+}
+
+/* How many pinned events its plan is to leave room for. */
+static inline unsigned set_n_pinned(const struct group_set *set)
+{
+    return set->has_hooks ? set->n_pinned : set->displacement.n_guessed;
 }
 
 /* How fast turns have gone lately: 1 on a busy CPU, and near 0 on an idle one. */

@@ -184,7 +184,7 @@ void planner_rest(struct planner *planner, const struct counting *counting)
 /* Only CPUs that have this in common can be of one kind. */
 static uint64_t family_of(const struct group_set *set)
 {
-    return scope_id(set->source->scope) + set->n_pinned;
+    return scope_id(set->source->scope) + set_n_pinned(set);
 }
 
 static struct cpu_kind *first_kind_from(struct cpu_kind *kind, const struct group_set *set)
@@ -359,19 +359,11 @@ static void search(struct attempt *attempt)
     cpu->is_searching = false;
 }
 
-static bool lacks_counters(const struct group_set *set)
-{
-    for (size_t i = 0; i < set->source->scope->n_counters; i++) {
-        if (set->row->plan->of[i].reason == REASON_NOT_SCHEDULED)
-            return true;
-    }
-    return false;
-}
-
 static void back_off(struct planned_cpu *cpu, const struct group_set *set, uint64_t now_ns)
 {
-    const uint64_t limit_ns =
-        cpu->is_squeezed || lacks_counters(set) ? MAX_SQUEEZED_BACKOFF_NS : MAX_BACKOFF_NS;
+    const uint64_t limit_ns = cpu->is_squeezed || plan_lacks_counters(set->row->plan, set->source->scope)
+                                  ? MAX_SQUEEZED_BACKOFF_NS
+                                  : MAX_BACKOFF_NS;
 
     cpu->due_ns = now_ns + cpu->backoff_ns;
     cpu->backoff_ns = 2 * cpu->backoff_ns < limit_ns ? 2 * cpu->backoff_ns : limit_ns;
@@ -442,6 +434,7 @@ static void adopt_plan(struct planned_cpu *cpu, struct group_set *set, uint64_t 
     const struct plan *old = set->row->plan, *plan = cpu->kind->plan;
 
     cpu->trial.waited_ns = 0;
+    set->n_pinned_in_plan = set_n_pinned(set);
     if (plan == old)
         return;
     if (old && old->n_turns != plan->n_turns)

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "displacement.h"
 #include "hand_over.h"
 #include "pacing.h"
 #include "pmustatd/base/units.h"
@@ -76,6 +77,7 @@ static void look_after(struct schedule *schedule, struct group_set *set, uint64_
     if (set->dead)
         row_withhold(set->row, REASON_STARTING, now_ns);
     schedule->needs_upkeep |= set->dead || (is_starved && !set->was_starved);
+    schedule->needs_upkeep |= displacement_judge(set, now_ns);
     set->was_starved = is_starved;
     set->hurried = !set->dead && (is_starting(set) || set_is_at_risk(set));
 }

@@ -14,17 +14,19 @@
 #define TOTAL_PATIENCE_NS NS_PER_SEC
 /* The same in steps, for a kernel whose steps are longer. */
 enum { PATIENCE_TURNS = 6, TOTAL_PATIENCE_TURNS = 30 };
+/* One short reading can fall within one step, and show no other user. */
+#define CONTENTION_MEMORY_NS NS_PER_SEC
 /* A clock may be too coarse to show the time between two calls. */
 #define CLOCK_TICK_NS (20 * NS_PER_MSEC)
 
 void trial_begin(struct trial *trial, const struct group_set *set)
 {
     const struct group *anchors = set->anchors;
+    const bool is_contended = set->contended_ns && set->visited_ns - set->contended_ns < CONTENTION_MEMORY_NS;
 
     assert(!trial->set);
     /* Anchors that the kernel never rotates out show that nobody is waiting for a turn. */
-    *trial = (struct trial){ .others_take_turns = !anchors || anchors->new_running_ns == 0 ||
-                                                  anchors->new_running_ns < anchors->new_enabled_ns ||
+    *trial = (struct trial){ .others_take_turns = !anchors || anchors->new_running_ns == 0 || is_contended ||
                                                   set_has_health(set, REASON_NOT_SCHEDULED) };
 }
 
@@ -161,9 +163,10 @@ static int check_beside_pinned(struct trial *trial, const struct group_set *set,
 {
     const size_t n_fds = trial->n_fds;
 
-    if (set->n_pinned == 0 || !set->source->scope->filler.pmu || has_only_anchors(batch, set->source->scope))
+    if (set_n_pinned(set) == 0 || !set->source->scope->filler.pmu ||
+        has_only_anchors(batch, set->source->scope))
         return 0;
-    const int r = open_fillers(trial, set->source, set->n_pinned + 1);
+    const int r = open_fillers(trial, set->source, set_n_pinned(set) + 1);
     while (trial->n_fds > n_fds)
         kernel_event_close(trial->fds[--trial->n_fds]);
     return r;

@@ -51,6 +51,7 @@ static bool assign_rooms(const struct yield *yield, struct counting *counting)
         const unsigned n_pinned = profiled_jobs_pinned_on(&yield->jobs, set->source->cpu);
 
         has_changed |= room != set->wanted_room || n_pinned != set->n_pinned;
+        set->has_hooks = yield->is_on;
         set->n_pinned = n_pinned;
         set->wanted_room = room;
     }

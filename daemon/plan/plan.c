@@ -3,6 +3,15 @@
 
 #include <string.h>
 
+bool plan_lacks_counters(const struct plan *plan, const struct scope *scope)
+{
+    for (size_t i = 0; i < scope->n_counters; i++) {
+        if (plan->of[i].reason == REASON_NOT_SCHEDULED)
+            return true;
+    }
+    return false;
+}
+
 unsigned plan_turn_weight(const struct plan *plan, const struct scope *scope, size_t turn)
 {
     unsigned weight = 1;

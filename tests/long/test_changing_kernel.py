@@ -75,14 +75,15 @@ def test_a_job_gets_no_more_room_than_it_needs_under_a_slow_rotation():
     assert [seen.scrape("metrics").reason(name) for name in ("ipc", "flops")] == ["ok", "yielded"]
 
 
+@pytest.mark.parametrize("hooks", ["true", "false"])
 @pytest.mark.parametrize("program, others", [(1, 0), (1, 3), (3, 0)])
 @pytest.mark.parametrize("busy_us, idle_us", [(3000, 7000), (30000, 70000)])
-def test_beside_a_task_that_pins_counters_flops_are_right_or_say_how_wrong(program, others, busy_us, idle_us):
+def test_beside_a_task_that_pins_counters_flops_are_right_or_say_how_wrong(program, others, busy_us, idle_us, hooks):
     """Groups that do not fit beside its events never see it run. Program 3 has program 0's IPC, and no FLOPS."""
     lab = Lab("spr", cpus=2)
     seen = lab.run(f"""
         taskset -p 1 $$ >/dev/null
-        start_daemon
+        start_daemon --config.file config.yaml
         taskset -c 1 /usr/bin/chrt --idle 0 $LOAD {others} 600 &
         taskset -c 1 /usr/bin/perf stat -o /dev/null -e rc4:D,rc4:D $LOAD {program} 600 {busy_us} {idle_us} &
         for wait in 5 10; do
@@ -90,10 +91,10 @@ def test_beside_a_task_that_pins_counters_flops_are_right_or_say_how_wrong(progr
             record ledger $LOAD ledger
             scrape metrics
         done
-    """)
+    """, {"config.yaml": f"yield: {hooks}"})
     span, ledger = Span(*seen.scrapes("metrics")), lab.truth_between(*(row.output for row in seen.all("ledger")))
     truth = sum(flops_in(row["events"]) for row in ledger["counts"] if row["cpu"] == 1) / ledger["seconds"]
     off = span.rate("pmu_flops_total", cpu=1) / truth - 1
     error = span.last.value("pmu_estimate_error_ratio", metric="flops", cpu=1)
     print(f"{off:+.1%} off, with an error of {error:.1%}")
-    assert abs(off) < max(0.01, 3 * error)
+    assert abs(off) < min(0.15, max(0.01, 3 * error))

@@ -40,6 +40,8 @@ int plan_make(const struct scope *scope, fit_question ask, void *context, struct
 /* With the answers of the name table, which takes every counter to be free. */
 int plan_make_by_table(const struct resolver *resolver, const struct scope *scope, struct plan **ret);
 
+/* Whether some event is left out because other programs hold the counters. */
+bool plan_lacks_counters(const struct plan *plan, const struct scope *scope);
 /* The weight that the config gives the turn. */
 unsigned plan_turn_weight(const struct plan *plan, const struct scope *scope, size_t turn);
 /* The share of the time that the config gives the counter. */
