@@ -83,10 +83,20 @@ static bool is_estimated(const struct series *series)
     return false;
 }
 
+/* Then the host has less than it will soon have. */
+static bool any_cpu_is_guessing(const struct counting *counting)
+{
+    FOREACH(set, counting->sets, counting->selection.n_cpus) {
+        if (set->row->is_guessing)
+            return true;
+    }
+    return false;
+}
+
 void cgroup_shares_pay(const struct cgroup_table *table, const struct counting *counting,
                        struct totals_row *paid, uint64_t since_last_ns)
 {
-    const double kept = exp(-(double)since_last_ns / UNPAID_LIFE_NS);
+    const double kept = any_cpu_is_guessing(counting) ? 1 : exp(-(double)since_last_ns / UNPAID_LIFE_NS);
 
     FOREACH(columns, table->columns, table->n_core_types) {
         for (size_t i = 0; i < columns->scope->n_metrics; i++) {

@@ -160,6 +160,11 @@ bool estimator_is_new_phase(const struct estimator *estimator, struct stretch st
            novelty_of(estimator, stretch) > NEW_PHASE;
 }
 
+bool estimator_knows(const struct estimator *estimator, struct stretch stretch)
+{
+    return estimator->cycles >= cycles_of(stretch) && novelty_of(estimator, stretch) <= NEW_PHASE;
+}
+
 /* `rate_variance` holds for a gap that is no busier than its neighbours. */
 static struct estimate predict(const struct estimator *e, struct stretch gap, struct observation neighbours,
                                double rate_variance)
@@ -182,11 +187,15 @@ static struct estimate predict(const struct estimator *e, struct stretch gap, st
                               variance * square(cycles) };
 }
 
-static struct estimate between_samples(const struct estimator *e, struct stretch gap)
+static struct estimate between_samples(const struct estimator *e, struct stretch gap, bool has_woken)
 {
-    struct observation both = { e->latest.seen, e->latest.count + e->previous.count };
+    struct observation both = e->latest;
 
-    stretch_add(&both.seen, e->previous.seen);
+    /* The sample before a sleep's end would make the two look idle together, and unlike the gap. */
+    if (!has_woken) {
+        both.count += e->previous.count;
+        stretch_add(&both.seen, e->previous.seen);
+    }
     /* Noise gives the squared step as the variance, and a lone change at an unknown moment 1/12 of it. */
     const double variance = (1.3 - 1.05 * persistence(e)) * (0.6 * latest_step(e) + 0.4 * e->step);
     /* Long samples even out phases that a short gap can fall into whole. */
@@ -253,9 +262,12 @@ static bool is_beyond_reach(const struct estimator *e, struct stretch gap)
 struct estimate estimator_observe(struct estimator *estimator, struct observation sample,
                                   struct stretch missed)
 {
+    const bool has_woken = estimator->is_outdated;
+
     assert(sample.seen.ns > 0 && sample.count >= 0);
     estimator->previous = estimator->latest;
     estimator->latest = sample;
+    estimator->is_outdated = false;
     add_to_sums(estimator, sample);
     fit_plane(estimator);
     estimator->step += (latest_step(estimator) - estimator->step) / estimator->n;
@@ -270,7 +282,7 @@ struct estimate estimator_observe(struct estimator *estimator, struct observatio
         estimator->gap = unknown;
         return (struct estimate){ sample.count, 0 };
     }
-    const struct estimate before = between_samples(estimator, estimator->gap),
+    const struct estimate before = between_samples(estimator, estimator->gap, has_woken),
                           within = within_sample(estimator, missed);
     struct stretch all = unknown;
     stretch_add(&all, sample.seen);
@@ -289,6 +301,8 @@ struct estimate estimator_advance(struct estimator *estimator, struct stretch un
 
     stretch_add(&unread, estimator->gap);
     estimator->advanced = predict(estimator, unread, estimator->latest, estimator->step / 2);
+    if (estimator->is_outdated)
+        estimator->advanced.variance = fmax(estimator->advanced.variance, square(estimator->advanced.count));
     return (struct estimate){ estimator->advanced.count - before.count,
                               estimator->advanced.variance - before.variance };
 }

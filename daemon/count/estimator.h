@@ -31,6 +31,7 @@ struct estimator {
 
     /* For the caller to set, where it knows. */
     double kernel_turn_ns;
+    bool is_outdated;   /* other work has begun since the last sample */
     double blind_share; /* of the time: what such work may have taken lately */
 
     struct stretch gap;       /* time off the counters that has no final estimate yet */
@@ -54,5 +55,7 @@ struct estimate estimator_advance(struct estimator *estimator, struct stretch un
 double estimator_latest_step(const struct estimator *estimator);
 /* Whether the CPU was busy, at an IPC that no sample came near. */
 bool estimator_is_new_phase(const struct estimator *estimator, struct stretch stretch);
+/* Whether its samples have met that IPC, and hold at least as much work. */
+bool estimator_knows(const struct estimator *estimator, struct stretch stretch);
 /* Takes what was advanced as final, or forgets a gap for which nothing was. */
 void estimator_close_gap(struct estimator *estimator);

@@ -9,6 +9,8 @@
 #include "pmustatd/base/units.h"
 
 #define SPEED_MEMORY_NS 1e9
+/* Less work than this, some 70 ms of it, is not worth a round of looks. */
+#define WAKING_CYCLES 2e8
 /* Less time than this is lost between our own calls, as in a shove. */
 #define MIN_LOST_NS 2e5
 #define MIN_LOST_SHARE 0.005
@@ -221,6 +223,35 @@ static enum group_verdict read_anchors(struct group_set *set, uint64_t wall_ns)
     return verdict == GROUP_SAMPLED && !anchors_are_alive(set) ? GROUP_REJECTED : verdict;
 }
 
+static bool has_woken(const struct group_set *set, struct stretch stretch)
+{
+    return set->active && set->anchors && set->turn.waking_cycles_per_ns > 0 &&
+           stretch.cycles >= fmax(WAKING_CYCLES, set->turn.waking_cycles_per_ns * stretch.ns);
+}
+
+/* The turns that are off have missed up to two seconds of work. Unless it is like what they know, each gets a
+ * look, and one gets two, so that the next work does not meet the same turn first. */
+static void wake_up(struct group_set *set, struct stretch stretch)
+{
+    size_t n_counting = 0;
+    bool is_known = true;
+
+    for (size_t i = 0; i < set->n_turns; i++) {
+        struct group *turn = set_turns(set)[i];
+
+        if (turn->withheld != REASON_OK)
+            continue;
+        n_counting++;
+        for (size_t j = 0; j < turn->n_members; j++) {
+            turn->estimators[j].is_outdated =
+                member_counts(&turn->members[j]) && !estimator_knows(&turn->estimators[j], stretch);
+            is_known &= !turn->estimators[j].is_outdated;
+        }
+    }
+    set->turn.waking_cycles_per_ns = 0;
+    set->n_looks_due = is_known ? 0 : n_counting + 1;
+}
+
 static void note_speed(struct group_set *set, struct stretch stretch)
 {
     const double work_ns = stretch_work_ns(stretch);
@@ -258,6 +289,8 @@ void set_pass_time(struct group_set *set)
     if (anchors && anchors->new_running_ns < anchors->new_enabled_ns)
         set->contended_ns = set->visited_ns;
     set->row->interval_ns += stretch.ns;
+    if (has_woken(set, stretch))
+        wake_up(set, stretch);
     note_speed(set, stretch);
     FOREACH_GROUP(group, set)
     {
@@ -374,6 +407,7 @@ void set_settle(struct group_set *set, uint64_t now_ns)
     }
     for (size_t i = 0; i < row->scope->n_counters; i++)
         row_fault(row, i, set->unopened[i]);
+    row->is_guessing = set->active && set->n_looks_due > 1;
     plausible_check_interval(row);
     row_settle(row, now_ns);
     set->has_settled = true;

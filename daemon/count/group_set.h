@@ -47,10 +47,12 @@ struct group_set {
         double length_ns, progress_ns; /* by stretch_work_ns() */
         double factor;
         size_t n_in_round;
-        bool wants_sample; /* of its beginning */
+        bool wants_sample;           /* of its beginning */
+        double waking_cycles_per_ns; /* more shows that the CPU has woken since the next visit was planned */
     } turn;
     struct appointment next_turn;
     double switches_per_second, idleness;
+    size_t n_looks_due; /* the CPU has woken, so the next turns are to be short */
 
     uint64_t visited_ns, swept_ns, weighed_ns;
     uint64_t contended_ns; /* when the anchors were last found to have been off */

@@ -10,6 +10,9 @@
 #define SWEEP_INTERVAL_NS 1.4e9
 #define IDLE_INTERVAL_NS 2.2e9
 #define IDLE_SPEED 0.1
+/* A CPU that is slower than this has woken when it does so many times as much. */
+#define DROWSY_SPEED 0.8
+#define WAKING_FACTOR 3
 /* So that what a group says of an idle CPU was seen on an idle CPU. */
 #define MAX_IDLE_TURN_NS (5 * NS_PER_SEC)
 /* Of its usual work, where work is rare: each turn has to meet some of it soon. */
@@ -85,6 +88,9 @@ void pacing_plan_turn(const struct pacing *pacing, struct group_set *set, const 
     }
     if (is_new || set->turn.length_ns == 0)
         begin_turn(pacing, set, round, now_ns);
+
+    set->turn.waking_cycles_per_ns =
+        set_speed(set) < DROWSY_SPEED ? WAKING_FACTOR * (set->pace.cycles + 1) / (set->pace.ns + 1) : 0;
 
     /* Only a sample as short as its gaps shows how wrong the estimates for them are. */
     const double gap_ns = fmax(round->ns - round->turn_ns, (double)pacing_look_ns(pacing->config));

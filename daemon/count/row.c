@@ -77,6 +77,7 @@ void row_inherit(struct row *row, const struct row *old)
     row->interval_ns = old->interval_ns;
     row->trust = old->trust;
     row->is_starting = old->is_starting;
+    row->was_guessing = old->was_guessing;
     window_inherit(&row->window, &old->window, old_counters);
     for (size_t i = 0; i < row->scope->n_counters; i++) {
         if (old_counters[i] == NO_COUNTER) {
@@ -89,6 +90,15 @@ void row_inherit(struct row *row, const struct row *old)
         row->debts[i] = old->debts[old_counters[i]];
     }
     judge_metrics(row);
+}
+
+bool row_takes_turns(const struct row *row, const struct counter_set *counters)
+{
+    FOREACH(counter, row->plan ? counters->items : NULL, counters->n) {
+        if (row->plan->of[*counter].turn != TURN_ALWAYS)
+            return true;
+    }
+    return false;
 }
 
 bool row_has_counters(const struct row *row, const struct counter_set *counters)
@@ -136,6 +146,7 @@ void row_withhold(struct row *row, enum reason reason, uint64_t now_ns)
     row->withheld = reason;
     row->trust = (struct trust){ .warned_ns = row->trust.warned_ns };
     row->is_starting = true;
+    row->is_guessing = false;
     window_clear(&row->window);
     if (row->recent)
         window_clear(row->recent);
@@ -200,8 +211,10 @@ static void add_to_total(struct row *row, const struct series *series, double *c
     if (row->scope->of_cgroups) {
         total->pending =
             amount + total->pending * (total->pending < 0 ? exp(-row->interval_ns / DEBT_LIFE_NS) : 1);
-    } else if (amount < 0) {
-        const double debt = fmin(0, total->pending) * exp(-row->interval_ns / DEBT_LIFE_NS);
+    } else if (row->is_guessing && row_takes_turns(row, &series->counters)) {
+        total->pending += amount;
+    } else if (amount < 0 && total->pending <= 0) {
+        const double debt = total->pending * exp(-row->interval_ns / DEBT_LIFE_NS);
         total->pending = fmax(debt + amount, fmin(debt, -2 * noise_of(row, series, counts, amount)));
     } else {
         total_add(total, amount);
@@ -289,8 +302,9 @@ void row_settle(struct row *row, uint64_t now_ns)
     if (row->recent)
         window_add(row->recent, row->interval_ns, row->amounts, row->reasons);
     judge_metrics(row);
-    if (!scope->of_cgroups)
+    if (!scope->of_cgroups && !row->is_guessing && !row->was_guessing)
         repay_debts(row, counts);
+    row->was_guessing = row->is_guessing;
     row->is_starting = false;
     for (size_t i = 0; i < scope->n_metrics; i++) {
         enum reason *reason = &row->metric_reasons[i];

@@ -36,6 +36,10 @@ struct row {
     uint64_t since_ns;    /* the start of the interval */
     double interval_ns;   /* its length so far */
 
+    /* Its turns' estimates come from before the CPU woke. A total cannot take back what was too much, so what
+     * they go into is left pending until the next interval has corrected them. */
+    bool is_guessing, was_guessing;
+
     /* By counter. */
     struct amount *amounts;        /* of the interval */
     enum reason *faults, *reasons; /* the worst of the interval, and of the last one */
@@ -75,5 +79,6 @@ static inline void row_fault(struct row *row, size_t counter, enum reason reason
 /* Ends the interval. A cgroup's counts are left pending in its totals. */
 void row_settle(struct row *row, uint64_t now_ns);
 
+bool row_takes_turns(const struct row *row, const struct counter_set *counters);
 /* False where only other sockets have a PMU for one of them. */
 bool row_has_counters(const struct row *row, const struct counter_set *counters);

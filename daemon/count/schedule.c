@@ -79,7 +79,8 @@ static void look_after(struct schedule *schedule, struct group_set *set, uint64_
     schedule->needs_upkeep |= set->dead || (is_starved && !set->was_starved);
     schedule->needs_upkeep |= displacement_judge(set, now_ns);
     set->was_starved = is_starved;
-    set->hurried = !set->dead && (is_starting(set) || set_is_at_risk(set));
+    set->hurried =
+        !set->dead && (is_starting(set) || set_is_at_risk(set) || (set->active && set->n_looks_due > 0));
 }
 
 static void note_hold(struct holds *holds, size_t index, uint64_t ends_ns)

@@ -1,10 +1,7 @@
 /* A task that pins counters and comes and goes, on a host where no hook tells of it. */
 #include <errno.h>
 
-#include "unit/support/judge.h"
-
-#define FLOPS_ERROR "pmu_estimate_error_ratio metric=flops"
-#define FLOPS_GAPS "pmu_metric_unavailable_seconds_total metric=flops"
+#include "unit/support/turns.h"
 
 /* It runs for 30% of each period, at the IPC of the other work, so that the anchors do not tell them apart.
  */
@@ -87,7 +84,7 @@ START_TEST(the_error_holds_from_the_first_moment_and_where_nothing_helps)
 }
 END_TEST
 
-static double coverage(struct monitor *monitor, double seconds)
+static double coverage_of_first(struct monitor *monitor, double seconds)
 {
     const char *query = "pmu_group_running_seconds_total group=flops cpu=0";
     const double before = drive_value(monitor, "%s", query);
@@ -105,9 +102,9 @@ START_TEST(the_full_plan_returns_after_the_task)
     START_MONITOR(monitor, task.config);
     run_task(monitor, &task, 10);
 
-    assert_near(coverage(monitor, 60), 0.25, 0.1);
+    assert_near(coverage_of_first(monitor, 60), 0.25, 0.1);
     drive_for(monitor, SECONDS(300));
-    assert_near(coverage(monitor, 60), 0.5, 0.1);
+    assert_near(coverage_of_first(monitor, 60), 0.5, 0.1);
 }
 END_TEST
 
@@ -139,7 +136,7 @@ START_TEST(our_own_rotation_is_not_taken_for_such_a_task)
         drive_for(monitor, SECONDS(10));
         ck_assert_double_lt(drive_value(monitor, FLOPS_ERROR), _i == 1 && i == 0 ? 0.1 : 0.03);
     }
-    ck_assert_double_gt(coverage(monitor, 60), 0.3);
+    ck_assert_double_gt(coverage_of_first(monitor, 60), 0.3);
 }
 END_TEST
 
