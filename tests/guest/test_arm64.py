@@ -12,10 +12,11 @@ from harness.truth import Span
 
 LOOP_INSTRUCTIONS = 4_000_000_000
 
-# Left to their doubt, the groups that read 0 in QEMU would get only looks.
+# Left to their doubt, the groups that read 0 in QEMU would get only looks. Calm turns last up to 4.5 slices,
+# and the loop can start and end anywhere in a gap of two of them: that is at most 0.45% of it.
 ROTATION = """
 presets: [ipc]
-slice: 10ms
+slice: 2ms
 adaptive: false  # at an IPC of 1 whatever runs, every phase is a hidden one
 groups:
   - {name: counted, weight: 2, events: ["INST_RETIRED:u", L1D_CACHE_RD, L1D_CACHE_WR, L1D_TLB_RD, L1D_TLB_WR]}

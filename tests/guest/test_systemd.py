@@ -75,6 +75,8 @@ SCENARIO = """
     systemctl stop pmustatd
     record stopped systemctl show -p Result -p ExecMainStatus -p ActiveState pmustatd
     record leftovers ls /run/pmustatd
+    rm -r /etc/systemd/system/pmustatd.service.d # emulated on a busy host, loading BPF can take longer
+    systemctl daemon-reload
 
     for action in SIGSYS:kill EPERM:EPERM; do
         printf '[Service]\\nType=oneshot\\nSystemCallFilter=%s\\nSystemCallErrorNumber=%s\\n%s\\n' \\
@@ -103,7 +105,6 @@ SCENARIO = """
     record removed get /-/healthy
     record config-after-remove ls $config
     record purge /usr/bin/dpkg --purge pmustatd
-    rm -r /etc/systemd/system/pmustatd.service.d
     record after-purge find /etc /usr /var/lib/systemd -name 'pmustatd*'
 """
 

@@ -9,6 +9,7 @@ LAB = Lab("spr")
 # Three times as many events as counters, in several spellings.
 CONFIG = """
 presets: []
+slice: 25ms  # so that an unfinished round is little of the coverage
 groups:
   - name: arithmetic
     events:
