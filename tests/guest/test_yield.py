@@ -15,9 +15,11 @@ FILES = {"default.yaml": "{window: 2s, cgroups: {include: [other]}}",
 PRELUDE = """
     taskset -p 1 $$ >/dev/null
     profile() { # NAME EVENTS SECONDS: starts a job on CPU 1
+        rm -f /run/job
         taskset -c 1 /usr/bin/perf stat -x, -o /run/$1 -e "$2" -- \\
             /run/pmulab/busybox sh -c 'echo $$ >/run/job; exec '"$LOAD 0 $3" &
         perf=$!
+        until [ -s /run/job ]; do kill -0 $perf; sleep 0.02; done # perf comes from the host's disk
         mark start-$1
     }
     finish_profile() {
