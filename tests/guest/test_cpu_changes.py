@@ -32,6 +32,9 @@ def hotplug():
         start_daemon
         watch gap
 
+        set_online 1 1 && set_online 1 0
+        scrape_often visited 1 2
+
         record leave set_online 2 0
         watch away
         record return set_online 2 1
@@ -56,6 +59,14 @@ def test_the_online_cpus_count_within_two_seconds(hotplug, phase, cpus):
         check_headline_metrics(span, truth)
         for check in (check_ipc_gauge, check_flops_gauge, check_topdown_gauge):
             check(span.first, truth)
+
+
+def test_a_cpu_that_came_and_went_between_two_looks_leaves_a_gap(hotplug):
+    def gaps(metrics):
+        return metrics.value("pmu_metric_unavailable_seconds_total", metric="ipc")
+
+    before, after = hotplug.scrapes("gap")
+    assert gaps(before) == gaps(after) < gaps(hotplug.scrape("visited"))
 
 
 def test_no_total_falls(hotplug):
