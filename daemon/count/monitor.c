@@ -484,6 +484,11 @@ const struct snapshot *monitor_snapshot(struct monitor *monitor)
     return monitor->has_snapshot ? &report->snapshot : NULL;
 }
 
+void monitor_drop_snapshot(struct monitor *monitor)
+{
+    monitor->has_snapshot = false;
+}
+
 size_t monitor_raw_counts(const struct monitor *monitor, int cpu, struct raw_count *ret, size_t capacity)
 {
     size_t n = 0;

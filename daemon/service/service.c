@@ -78,8 +78,10 @@ static struct daemon_facts gather_facts(void *context)
 /* Makes a change of state show at once, to trusted clients and in systemd's status line. */
 static void show_change(struct service *service)
 {
-    if (service->notifier.enabled)
+    if (service->notifier.enabled) {
         (void)publisher_snapshot(&service->offer.publisher);
+        monitor_drop_snapshot(service->monitor);
+    }
     service->is_starting = !monitor_ready(service->monitor);
     /* One CPU that starts again is no reason to take the host out of service. */
     service->offer.ready |= !service->is_starting;
@@ -294,8 +296,11 @@ static uint64_t count_and_publish(struct service *service)
     if (monitor_ready(service->monitor) == service->is_starting)
         show_change(service);
     /* Whoever has waited for /-/ready should not find only `starting`. */
-    if (now_ns >= publisher->renewal_due_ns || (service->offer.ready && !service->has_been_ready))
+    if (now_ns >= publisher->renewal_due_ns || (service->offer.ready && !service->has_been_ready)) {
         publisher_renew(publisher);
+        /* A scrape has no timestamps, so counts from a moment before it would bend its rates. */
+        monitor_drop_snapshot(service->monitor);
+    }
     service->has_been_ready |= service->offer.ready;
     return MIN(monitor_deadline_ns(service->monitor), publisher->renewal_due_ns);
 }

@@ -63,10 +63,11 @@ def test_gauges_are_right_from_the_first_scrape(lab, scrapes, check):
 
 
 def test_instructions_are_right_in_themselves(lab, span):
+    """The first scrape follows the daemon's own snapshot at once, and sharing that would be up to 1% off."""
     for truth in lab.truth["cpus"]:
         rates = truth["events_per_second"]
         expected = rates.get("INST_RETIRED.ANY") or rates["ex_ret_instr"]
-        assert span.rate("pmu_instructions_total", cpu=truth["cpu"]) == pytest.approx(expected, rel=0.01)
+        assert span.rate("pmu_instructions_total", cpu=truth["cpu"]) == pytest.approx(expected, rel=0.002)
 
 
 @pytest.mark.parametrize("metric, true_values", [("flops", true_flops), ("topdown", true_shares)])

@@ -25,7 +25,7 @@ SCENARIO = f"""
     start_daemon --config.file config.yaml
     sleep 3
     begin one-cpu; add one-cpu-1 1 1 1; add one-cpu-2 1 2 1; end one-cpu
-    begin two-cpus; add two-cpus-1 0 1 0.7; add two-cpus-1 1 1 0.7; add two-cpus-2 1 2 0.7 10000 20000; end two-cpus
+    begin two-cpus; add two-cpus-1 0 1 1.5; add two-cpus-1 1 1 1.5; add two-cpus-2 1 2 1.5 20000 20000; end two-cpus
     begin bursts; add bursts-1 1 1 2 5000 15000; add bursts-2 1 2 2 8000 20000; end bursts
     record report $PMUSTATD report --json jobs/one-cpu-1
     short_jobs() {{

@@ -14,7 +14,6 @@ def seen():
     return LAB.run("""
         for config in level2 hpc; do
             start_daemon --config.file $config.yaml
-            sleep 1 # or the scrape may share a snapshot that is 100 ms old
             scrape $config
             scrape_often $config 1 5
             stop_daemon

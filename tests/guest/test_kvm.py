@@ -86,8 +86,8 @@ def test_a_filter_is_told_from_an_integer_workload_and_any_count_clears_the_doub
         DAEMON_PREFIX=
         start_daemon --config.file config.yaml
         scrape_often doubted 1 0.5
-        taskset -c 1 $LOAD 1 1
-        scrape_often cleared 1 1.5
+        taskset -c 1 $LOAD 1 2 # a group that has only read 0 gets a look at least this often
+        scrape_often cleared 1 0.5
     """, {"as_program.so": as_program_library()})
     assert seen.scrape("integer").total("pmu_flops_total") == 0
     assert [seen.scrape(name).reason("flops") for name in ("doubted", "cleared")] == ["implausible", "ok"]

@@ -44,6 +44,8 @@ void monitor_wait(struct monitor *monitor, uint64_t max_ns);
 /* Reads the counters and makes a new snapshot, unless the last one is less than a slice old.
  * Valid until the next call of a function that changes the monitor. NULL if memory runs out. */
 const struct snapshot *monitor_snapshot(struct monitor *monitor);
+/* Has the next call read the counters, however young the last snapshot is. */
+void monitor_drop_snapshot(struct monitor *monitor);
 
 /* One open event as the kernel last gave it: since it was opened, and with nothing estimated. */
 struct raw_count {
