@@ -12,11 +12,10 @@ from harness.truth import Span
 
 LOOP_INSTRUCTIONS = 4_000_000_000
 
-# Left to their doubt, the groups that read 0 in QEMU would get only looks. Calm turns last up to 4.5 slices,
-# and the loop can start and end anywhere in a gap of two of them: that is at most 0.45% of it.
+# Left to their doubt, the groups that read 0 in QEMU would get only looks.
 ROTATION = """
 presets: [ipc]
-slice: 2ms
+slice: 3ms  # so that the gaps in which the loop starts and ends are little of it
 adaptive: false  # at an IPC of 1 whatever runs, every phase is a hidden one
 groups:
   - {name: counted, weight: 2, events: ["INST_RETIRED:u", L1D_CACHE_RD, L1D_CACHE_WR, L1D_TLB_RD, L1D_TLB_WR]}
@@ -33,9 +32,12 @@ def seen():
         scrape default
         stop_daemon
 
+        # QEMU has one count of instructions for both CPUs, and a busy one can keep the other waiting for 100 ms.
+        taskset -p 2 $$ >/dev/null
         start_daemon --config.file rotation.yaml
         scrape_often loop 1 1
-        taskset 2 ./known_loop {LOOP_INSTRUCTIONS}
+        scrape_often loop 1 5
+        ./known_loop {LOOP_INSTRUCTIONS}
         scrape_often loop 1 1
         stop_daemon
         record verify $PMUSTATD verify
@@ -52,11 +54,12 @@ def test_a_neoverse_n1_has_ipc_and_reasons_for_the_rest(seen):
 
 
 def test_a_loop_of_known_length_is_counted_while_rotating(seen):
-    span = Span(*seen.scrapes("loop"))
-    # A third of the loop's 4 s. Turns go by cycles, so one group may have all of the idle second after it.
-    assert 4 / 3 / 5 - 0.05 < span.coverage("counted", cpu=1) < (4 / 3 + 1) / 5 + 0.05
-    counted = span.increase("pmu_events_total", event="INST_RETIRED:u", cpu=1)
-    assert counted == pytest.approx(LOOP_INSTRUCTIONS, rel=0.01)
+    """The daemon's own instructions count too. They are those of an equally long time without the loop."""
+    first, second, third = seen.scrapes("loop")
+    idle, busy = Span(first, second), Span(second, third)
+    assert busy.coverage("counted", cpu=1) == pytest.approx(1 / 3, abs=0.05)
+    without, beside = (span.increase("pmu_events_total", event="INST_RETIRED:u", cpu=1) for span in (idle, busy))
+    assert beside - without == pytest.approx(LOOP_INSTRUCTIONS, rel=0.01)
 
 
 def test_verify_finds_its_instruction_loop_right(seen):
