@@ -59,6 +59,7 @@ struct group {
     enum reason reasons[N_POLICIES]; /* for those that are 0 */
     enum reason withheld;            /* why it has been taken off the counters, or REASON_OK */
     double doubt, unseen_doubt;      /* see doubt.c: what it has shown, and what any group may hide */
+    double overrun_ns;               /* by how much its last turn was longer than planned */
 
     size_t n_rivals; /* the turns among which the kernel rotates it; 0 where we do */
     uint64_t kernel_turn_ns;

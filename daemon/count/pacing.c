@@ -54,6 +54,14 @@ struct appointment pacing_next_sweep(const struct config *config, const struct g
     return (struct appointment){ set->swept_ns + (uint64_t)(earliest * ns), set->swept_ns + (uint64_t)ns };
 }
 
+/* Sharing passes ends short turns late and long ones early, which would eat into a user's weights. */
+static double without_overrun(const struct group_set *set, const struct round *round, double ns)
+{
+    if (!round->is_weighed || !set->active)
+        return ns;
+    return ns - fmax(-2 * SLACK * ns, fmin(set->active->overrun_ns, 2 * SLACK * ns));
+}
+
 /* One factor holds for a whole round. So the turns keep their shares, and under the kernel's rotation each
  * has every place in the job's period for equally long. */
 static void begin_turn(const struct pacing *pacing, struct group_set *set, const struct round *round,
@@ -68,7 +76,8 @@ static void begin_turn(const struct pacing *pacing, struct group_set *set, const
         set->turn.factor = pacing_random_factor(pacing->random);
     }
     const double factor = pacing->stretch * set->turn.factor;
-    const double work_ns = factor * round->turn_ns * fmax(MIN_TURN_SHARE, set_speed(set));
+    const double work_ns =
+        without_overrun(set, round, factor * round->turn_ns * fmax(MIN_TURN_SHARE, set_speed(set)));
     set->turn.length_ns =
         set->kernel_rotates ? factor * stay_ns : fmax(work_ns, (double)pacing_look_ns(config));
     set->turn.progress_ns = 0;

@@ -43,6 +43,7 @@ static void end_turn(struct group_set *set)
     /* Reading a disabled group interrupts nobody, but enabling a top-down group clears its register. */
     const bool read_first = outgoing->members[0].role == EVENT_SLOTS;
 
+    outgoing->overrun_ns = set->turn.progress_ns - set->turn.length_ns;
     set->n_looks_due -= set->n_looks_due > 0;
     if (read_first)
         set_read(set, outgoing);

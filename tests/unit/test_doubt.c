@@ -48,6 +48,18 @@ START_TEST(a_users_weight_holds_against_any_doubt)
 }
 END_TEST
 
+/* CPUs share their visits, which ends short turns late and long ones early. */
+START_TEST(weights_hold_on_many_cpus)
+{
+    const unsigned n_cpus = _i ? 16 : 4;
+
+    sim_boot(&(struct sim_host){ .n_cpus = n_cpus });
+    START_MONITOR(monitor, "{aggregate: host, " TWO_GROUPS(", weight: 3") "}");
+
+    assert_near(coverage(monitor, "half", 300), 0.75, 0.005);
+}
+END_TEST
+
 START_TEST(a_thousand_events_share_four_counters)
 {
     enum { N_EVENTS = 1000 };
@@ -295,6 +307,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_precision_that_reads_0_leaves_its_time_to_the_others, 0, 2);
     tcase_add_loop_test(tests, a_group_that_wakes_has_its_share_back_within_two_seconds, 0, 4);
     tcase_add_loop_test(tests, a_users_weight_holds_against_any_doubt, 0, 2);
+    tcase_add_loop_test(tests, weights_hold_on_many_cpus, 0, 2);
     tcase_add_loop_test(tests, a_thousand_events_share_four_counters, 0, 2);
     tcase_add_loop_test(tests, every_turn_meets_the_first_burst_of_its_kind, 0, 28);
     tcase_add_loop_test(tests, short_bursts_are_learnt_by_every_precision, 0, 80);
