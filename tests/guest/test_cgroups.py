@@ -58,11 +58,14 @@ def test_two_cgroups_share_a_cpu_by_three_to_one(sharing, phase):
     first, last = sharing.all(f"usage-{phase}")
     by_kernel = (int(last.output.split()[1]) - int(first.output.split()[1])) / 1e6 / (last.start - first.start)
     assert seconds["jobs/big"] == pytest.approx(by_kernel, abs=0.03)
-    assert span.coverage("flops", cpu=1) < 0.7
     for cgroup, share in seconds.items():
         assert span.rate("pmu_cgroup_instructions_total", cgroup=cgroup) == pytest.approx(
             share * truth["events_per_second"]["INST_RETIRED.ANY"], rel=0.02)
         assert span.rate("pmu_cgroup_flops_total", cgroup=cgroup) == pytest.approx(share * truth["flops"], rel=0.05)
+
+
+def test_their_flops_are_estimates(sharing):
+    assert Span(sharing.scrapes("first")[0], sharing.scrapes("reloaded")[-1]).coverage("flops", cpu=1) < 0.7
 
 
 def test_the_cgroups_never_exceed_the_host(sharing):

@@ -28,7 +28,7 @@ PRELUDE = """
         scrape_often $1 1 $2
     }
     start_daemon --config.file config.yaml
-    watch alone 4
+    watch alone 8
 """
 
 # A short window, so that the gauges of a phase cover that phase alone.
@@ -62,7 +62,7 @@ def sharing():
         watch beside 10
         leave
         sleep 3
-        watch after 4
+        watch after 8
     """, FILES)
 
 
@@ -95,7 +95,7 @@ def squeezed():
         watch beside 6
         leave
         scrape_often merging 5 3
-        watch after 4
+        watch after 8
     """, FILES)
 
 
@@ -141,7 +141,7 @@ def starved(theft):
         watch beside 4
         leave
         sleep 15
-        watch after 4
+        watch after 8
     """, FILES)
 
 
