@@ -36,6 +36,8 @@ static int sort_without_repeats(struct catalog *catalog, const char *path, struc
                 "%s: %s is there twice, with two encodings; name one CPU's file, or a tree that has "
                 "a mapfile.csv",
                 path, event->name);
+        else if (event->problem)
+            catalog->events[n - 1] = *event;
     }
     catalog->n_events = n;
     return 0;

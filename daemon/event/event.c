@@ -477,6 +477,19 @@ static int leave_guests_out(const struct resolver *resolver, struct event *event
     return 0;
 }
 
+/* For HEAD:REST. No tracepoint is named like a privilege level or a term, nor its subsystem like an event. */
+static bool has_form_of_tracepoint(struct resolution *r, const char *head, const char *rest)
+{
+    const size_t length = strcspn(rest, ":");
+    struct event_definition named;
+
+    if (!r->spec.tail && (strspn(rest, "ukhGHDpP") == length || memchr(rest, '=', length)))
+        return false;
+    if (core_find_name(r->core, head, &named) && !name_has_masks(r->core, head))
+        return false;
+    return !r->spec.prefix && !strpbrk(head, CAPITALS) && use_raw_code(r, head) == NOT_FOUND;
+}
+
 /* Whether some other host could have `spec` as a tracepoint, or as an event of a PMU that this one lacks. */
 static bool may_be_another_hosts(struct resolution *r, const char *spec)
 {
@@ -490,8 +503,7 @@ static bool may_be_another_hosts(struct resolution *r, const char *spec)
     if (spec[length] == '/')
         return strcasecmp(head, "cpu") != 0 && !pmu_find_by_name(r->resolver->machine, head, &all_boxes) &&
                !name_is_known_anywhere(r->resolver, head);
-    return spec[length] == ':' && !r->spec.prefix && !strpbrk(head, CAPITALS) &&
-           use_raw_code(r, head) == NOT_FOUND;
+    return spec[length] == ':' && has_form_of_tracepoint(r, head, spec + length + 1);
 }
 
 static int resolve_text(const struct resolver *resolver, const struct core_type *type, const char *spec,

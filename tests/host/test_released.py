@@ -104,6 +104,22 @@ def test_a_slip_that_it_passed_over_costs_only_its_own_event(start_daemon):
         assert slip in reload(daemon, status=1).stderr
 
 
+@pytest.mark.parametrize("slip, cause", [
+    ("ours:c=999", "too wide"), ("ours:x", "'x' is not a modifier"), ("ourz:u", "did you mean ours"),
+    ("ourz:c=1:k", "did you mean ours"), ("doubtful:u", "'Threshold'"), ("FIRST", "'Threshold'"),
+    ("LAST", "'Threshold'"),
+])
+def test_the_daemon_refuses_what_no_host_could_count_rightly(start_daemon, tmp_path, slip, cause):
+    """A name in lower case, as AMD's are, is no tracepoint; and a doubt is not settled by a second entry."""
+    rows = [("ours", 0), ("doubtful", 5), ("FIRST", 5), ("FIRST", 0), ("LAST", 0), ("LAST", 5)]
+    (tmp_path / "ours.tsv").write_text("EventName\tEventCode\tUMask\tThreshold\n"
+                                       + "".join(f"{name}\t0x3c\t0x00\t{value}\n" for name, value in rows))
+    config = f"{{catalogs: [{tmp_path}/ours.tsv], groups: [{{name: g, events: ['ours:u', 'ourz:S', '%s']}}]}}"
+    daemon = start_daemon(config % "cs")
+    daemon.config_file.write_text(config % slip)
+    assert cause in reload(daemon, status=1).stderr
+
+
 def test_the_check_refuses_those_slips(tmp_path):
     assert "'Threshold'" in pmustatd("check", "--config.file", SLIPS / "pmustatd.yaml", status=1).stderr
     (tmp_path / "config").write_text((SLIPS / "pmustatd.yaml").read_text().replace("catalog.tsv", "")
