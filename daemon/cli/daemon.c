@@ -36,7 +36,7 @@ int command_daemon(int argc, char **argv)
         { "web.listen-address", "HOST:PORT", "serve here instead of at the config's `listen`; repeatable",
           &listen },
         { "web.config.file", "FILE", "TLS and passwords, in the exporter-toolkit format", &web_config_file },
-        { "control.socket", "PATH", "for pause and reload (default: " CONTROL_DEFAULT_PATH ")", &socket },
+        { "control.socket", "PATH", "the socket for commands (default: " CONTROL_DEFAULT_PATH ")", &socket },
         { "control.group", "GROUP", "a group whose members may pause too, and get fresh counts", &group },
         { "log.level", "LEVEL", "debug, info (the default), warn or error", &log_level },
         { "version", NULL, "show the version", &version },
