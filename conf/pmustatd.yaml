@@ -1,4 +1,4 @@
-# pmustatd's config. Every key is optional, and the first eight are shown with their defaults.
+# pmustatd's config. Every key is optional, and those that are not commented out have their defaults.
 # See `man 5 pmustatd.yaml`. `pmustatd check` validates this file and prints the plan.
 
 # Loopback, because counters are a side channel. ":10380" is every address. A change takes a restart.
@@ -10,7 +10,7 @@ cpus: auto
 # One set of series for each cpu, core, numa, socket or host.
 aggregate: cpu
 
-# The mean time for which a rotating group holds the counters. Groups in doubt get more, and steady ones less.
+# The mean time for which a rotating group holds the counters. Changing groups get more, and steady ones less.
 slice: 100ms
 
 # The time that the gauges cover.
