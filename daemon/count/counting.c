@@ -177,7 +177,7 @@ static void note_departures(const struct counting *counting, const struct counti
 
     FOREACH(set, old->sets, old->n_sets) {
         if (set->source->cpu < 0 ? none_went : cpulist_has(online, set->source->cpu))
-            set->row->totals->left_ns = set->row->since_ns;
+            set->row->totals->left_ns = set->row->is_guessing ? set->row->guess_began_ns : set->row->since_ns;
     }
     FOREACH(set, counting->sets, counting->n_sets)
         set->row->totals->left_ns = 0;

@@ -346,6 +346,15 @@ static void hand_on(const struct group *from, struct group *to)
     }
 }
 
+/* Only the estimator that has made a guess can correct it. */
+static void give_up_guesses(const struct group *group, struct row *row)
+{
+    FOREACH(member, group->members, group->n_members) {
+        if (member_counts(member) && member->n_samples == 0 && row->is_guessed[member->counter])
+            row_fault(row, member->counter, REASON_STARTING);
+    }
+}
+
 /* What was learnt of an event holds in whichever group it counts. */
 static void hand_on_estimators(const struct difference *difference)
 {
@@ -357,6 +366,7 @@ static void hand_on_estimators(const struct difference *difference)
             if (!old->stays && old->kind == (*at)->kind && old->health <= REASON_STARTING)
                 hand_on(old, *at);
         }
+        give_up_guesses(*at, difference->set->row);
         group_check_start(*at, (*at)->kind == GROUP_TURN);
         group_judge_doubt(*at);
     }

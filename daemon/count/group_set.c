@@ -386,6 +386,20 @@ bool set_is_at_risk(const struct group_set *set)
     return false;
 }
 
+/* The last look is a second one. */
+static void note_guesses(struct group_set *set)
+{
+    set->row->is_guessing = set->n_looks_due > 1;
+    for (size_t i = 0; i < set->n_turns && set->row->is_guessing; i++) {
+        const struct group *turn = set_turns(set)[i];
+
+        FOREACH(member, turn->members, turn->n_members) {
+            if (member_counts(member) && turn->withheld == REASON_OK)
+                set->row->is_guessed[member->counter] = true;
+        }
+    }
+}
+
 void set_settle(struct group_set *set, uint64_t now_ns)
 {
     struct row *row = set->row;
@@ -407,7 +421,7 @@ void set_settle(struct group_set *set, uint64_t now_ns)
     }
     for (size_t i = 0; i < row->scope->n_counters; i++)
         row_fault(row, i, set->unopened[i]);
-    row->is_guessing = set->active && set->n_looks_due > 1;
+    note_guesses(set);
     plausible_check_interval(row);
     row_settle(row, now_ns);
     set->has_settled = true;

@@ -122,6 +122,16 @@ static bool turns_count_anchors(const struct group_set *set)
     return any;
 }
 
+/* The looks that were due were those of other turns. The kernel's rotation needs none. */
+static void renew_looks(struct group_set *set)
+{
+    size_t n_counting = 0;
+
+    for (size_t i = 0; i < set->n_turns && !set->kernel_rotates; i++)
+        n_counting += set_turns(set)[i]->withheld == REASON_OK;
+    set->n_looks_due = set->n_looks_due > 1 && n_counting > 0 ? n_counting + 1 : 0;
+}
+
 void rotation_start(struct group_set *set)
 {
     const bool has_copies = turns_count_anchors(set);
@@ -133,6 +143,7 @@ void rotation_start(struct group_set *set)
         group->n_rivals = set->kernel_rotates && group_is_core(group) && group->enabled ? set->n_turns : 0;
         group->kernel_turn_ns = set->kernel_turn_ns;
     }
+    renew_looks(set);
     if (set->kernel_rotates || set->active || set->n_turns == 0)
         return;
     /* Neighbouring CPUs start on different turns, so that a sum over CPUs misses no phase altogether. */

@@ -21,8 +21,10 @@ struct row *row_new(struct columns *columns, struct totals_row *totals, uint64_t
 {
     const struct scope *scope = columns->scope;
     const size_t n = scope->n_counters, n_past = window_ns ? WINDOW_BUCKETS * n : 0;
-    struct row *row = calloc(1, sizeof(*row) + (n + n_past) * sizeof(struct amount) + n * sizeof(double) +
-                                    (2 * n + scope->n_metrics) * sizeof(enum reason) + n * sizeof(unsigned));
+    const size_t n_held = scope->of_cgroups ? 0 : scope->n_series;
+    struct row *row = calloc(
+        1, sizeof(*row) + (n + n_past) * sizeof(struct amount) + (n + n_held) * sizeof(double) +
+               (2 * n + scope->n_metrics) * sizeof(enum reason) + n * (sizeof(unsigned) + sizeof(bool)));
 
     if (!row)
         return NULL;
@@ -32,10 +34,12 @@ struct row *row_new(struct columns *columns, struct totals_row *totals, uint64_t
     row->window = (struct window){ .length_ns = (double)window_ns, .n_counters = n };
     row->window.amounts = carve(&rest, n_past, sizeof(*row->window.amounts));
     row->debts = carve(&rest, n, sizeof(*row->debts));
+    row->held = carve(&rest, n_held, sizeof(*row->held));
     row->faults = carve(&rest, n, sizeof(*row->faults));
     row->reasons = carve(&rest, n, sizeof(*row->reasons));
     row->metric_reasons = carve(&rest, scope->n_metrics, sizeof(*row->metric_reasons));
     row->n_boxes = carve(&rest, n, sizeof(*row->n_boxes));
+    row->is_guessed = carve(&rest, n, sizeof(*row->is_guessed));
     for (size_t i = 0; i < n; i++)
         row->n_boxes[i] = scope->counters[i].from || scope->width == SCOPE_CPU;
     row_withhold(row, REASON_STARTING, now_ns);
@@ -65,6 +69,50 @@ static void judge_metrics(struct row *row)
         row->metric_reasons[i] = reason_from_counters(row, &row->scope->metrics[i]);
 }
 
+static bool rests_on_guess(const struct row *row, const struct counter_set *counters)
+{
+    FOREACH(counter, row->is_guessing || row->was_guessing ? counters->items : NULL, counters->n) {
+        if (row->is_guessed[*counter])
+            return true;
+    }
+    return false;
+}
+
+static void end_guess(struct row *row)
+{
+    if (row->is_guessing || row->was_guessing) {
+        memset(row->is_guessed, 0, row->scope->n_counters * sizeof(*row->is_guessed));
+        memset(row->held, 0, row->scope->n_series * sizeof(*row->held));
+    }
+    row->is_guessing = row->was_guessing = false;
+}
+
+/* NAN for a series that is new, since it would get the correction without the guess. */
+static double held_before(const struct row *old, size_t column, uint64_t meaning)
+{
+    FOREACH(metric, old->scope->metrics, old->scope->n_metrics) {
+        FOREACH(series, metric->series, metric->n_series) {
+            if (series->family->type == METRIC_COUNTER && old->columns->of_series[series->index] == column &&
+                series_meaning(old->scope, metric, series) == meaning)
+                return old->held[series->index];
+        }
+    }
+    return NAN;
+}
+
+static void inherit_guess(struct row *row, const struct row *old)
+{
+    row->is_guessing = row->was_guessing = true;
+    row->guess_began_ns = old->guess_began_ns;
+    FOREACH(metric, row->scope->metrics, row->scope->n_metrics) {
+        FOREACH(series, metric->series, metric->n_series) {
+            if (series->family->type == METRIC_COUNTER && rests_on_guess(row, &series->counters))
+                row->held[series->index] = held_before(old, row->columns->of_series[series->index],
+                                                       series_meaning(row->scope, metric, series));
+        }
+    }
+}
+
 void row_inherit(struct row *row, const struct row *old)
 {
     const size_t *old_counters = row->columns->old_counters;
@@ -77,7 +125,6 @@ void row_inherit(struct row *row, const struct row *old)
     row->interval_ns = old->interval_ns;
     row->trust = old->trust;
     row->is_starting = old->is_starting;
-    row->was_guessing = old->was_guessing;
     window_inherit(&row->window, &old->window, old_counters);
     for (size_t i = 0; i < row->scope->n_counters; i++) {
         if (old_counters[i] == NO_COUNTER) {
@@ -88,7 +135,10 @@ void row_inherit(struct row *row, const struct row *old)
         row->faults[i] = old->faults[old_counters[i]];
         row->reasons[i] = old->reasons[old_counters[i]];
         row->debts[i] = old->debts[old_counters[i]];
+        row->is_guessed[i] = old->is_guessed[old_counters[i]];
     }
+    if (old->is_guessing)
+        inherit_guess(row, old);
     judge_metrics(row);
 }
 
@@ -110,10 +160,32 @@ bool row_has_counters(const struct row *row, const struct counter_set *counters)
     return true;
 }
 
-static void note_gap(struct row *row, size_t metric, enum reason reason, uint64_t now_ns)
+static bool has_lost_guess(const struct row *row, const struct metric *metric)
 {
+    FOREACH(series, row->was_guessing ? metric->series : NULL, metric->n_series) {
+        if (isnan(row->held[series->index]))
+            return true;
+    }
+    return false;
+}
+
+static uint64_t booked_until_ns(const struct row *row, const struct metric *metric)
+{
+    return row->was_guessing && rests_on_guess(row, &metric->counters) && !has_lost_guess(row, metric)
+               ? row->guess_began_ns
+               : row->since_ns;
+}
+
+static void note_gap(struct row *row, size_t index, enum reason reason, uint64_t now_ns)
+{
+    const struct metric *metric = &row->scope->metrics[index];
+
     if (!reason_is_inherent(reason))
-        gap_extend(&row->columns->gaps[metric], (struct gap){ row->since_ns, now_ns });
+        gap_extend(&row->columns->gaps[index], (struct gap){ booked_until_ns(row, metric), now_ns });
+    FOREACH(series, metric->series, metric->n_series) {
+        if (series->family->type == METRIC_COUNTER && rests_on_guess(row, &series->counters))
+            row->held[series->index] = NAN;
+    }
 }
 
 static void pass_fault_on(const struct row *row, struct row *whole, size_t index, enum reason reason)
@@ -146,7 +218,7 @@ void row_withhold(struct row *row, enum reason reason, uint64_t now_ns)
     row->withheld = reason;
     row->trust = (struct trust){ .warned_ns = row->trust.warned_ns };
     row->is_starting = true;
-    row->is_guessing = false;
+    end_guess(row);
     window_clear(&row->window);
     if (row->recent)
         window_clear(row->recent);
@@ -207,14 +279,17 @@ static void add_to_total(struct row *row, const struct series *series, double *c
 {
     struct total *total = &row->totals->cells[row->columns->of_series[series->index]];
 
+    if (rests_on_guess(row, &series->counters)) {
+        amount = row->held[series->index] += amount;
+        if (row->is_guessing)
+            return;
+    }
     /* A cgroup's correction is taken first from what it has not been paid yet. */
     if (row->scope->of_cgroups) {
         total->pending =
             amount + total->pending * (total->pending < 0 ? exp(-row->interval_ns / DEBT_LIFE_NS) : 1);
-    } else if (row->is_guessing && row_takes_turns(row, &series->counters)) {
-        total->pending += amount;
-    } else if (amount < 0 && total->pending <= 0) {
-        const double debt = total->pending * exp(-row->interval_ns / DEBT_LIFE_NS);
+    } else if (amount < 0) {
+        const double debt = fmin(0, total->pending) * exp(-row->interval_ns / DEBT_LIFE_NS);
         total->pending = fmax(debt + amount, fmin(debt, -2 * noise_of(row, series, counts, amount)));
     } else {
         total_add(total, amount);
@@ -225,6 +300,8 @@ static enum reason book_metric(struct row *row, const struct metric *metric, dou
 {
     double *values = row->columns->values;
 
+    if (has_lost_guess(row, metric))
+        return REASON_STARTING;
     FOREACH(series, metric->series, metric->n_series) {
         if (series->family->type == METRIC_COUNTER &&
             !series_eval(series, counts, row->interval_ns / 1e9, &values[series->index]))
@@ -304,7 +381,6 @@ void row_settle(struct row *row, uint64_t now_ns)
     judge_metrics(row);
     if (!scope->of_cgroups && !row->is_guessing && !row->was_guessing)
         repay_debts(row, counts);
-    row->was_guessing = row->is_guessing;
     row->is_starting = false;
     for (size_t i = 0; i < scope->n_metrics; i++) {
         enum reason *reason = &row->metric_reasons[i];
@@ -315,6 +391,11 @@ void row_settle(struct row *row, uint64_t now_ns)
             *reason = REASON_STARTING; /* no count is lost, but its gauges have nothing to cover yet */
         row->is_starting |= *reason == REASON_STARTING;
     }
+    if (!row->is_guessing)
+        end_guess(row);
+    else if (!row->was_guessing)
+        row->guess_began_ns = row->since_ns;
+    row->was_guessing = row->is_guessing;
     book_coverage(row);
     for (size_t i = 0; i < row->n_wholes; i++)
         pass_counts_on(row, row->wholes[i], counts);

@@ -37,8 +37,11 @@ struct row {
     double interval_ns;   /* its length so far */
 
     /* Its turns' estimates come from before the CPU woke. A total cannot take back what was too much, so what
-     * they go into is left pending until the next interval has corrected them. */
+     * they go into is held until a later interval has corrected them. If none can, that time is a gap. */
     bool is_guessing, was_guessing;
+    uint64_t guess_began_ns;
+    bool *is_guessed; /* by counter; until the interval that corrects it has ended */
+    double *held;     /* by series; NAN if a part of the guess is lost. A cgroup has none. */
 
     /* By counter. */
     struct amount *amounts;        /* of the interval */

@@ -108,6 +108,109 @@ START_TEST(a_scrape_that_finds_a_cpu_awake_has_exact_anchors_and_says_what_it_gu
 }
 END_TEST
 
+enum interruption { BY_PAUSE, BY_PROFILER, BY_HOTPLUG, BY_RELOAD_WITHOUT_FLOPS, BY_RELOAD_WITHOUT_THE_CPU };
+enum { N_INTERRUPTIONS = BY_RELOAD_WITHOUT_THE_CPU + 1 };
+
+static void interrupt(struct monitor *monitor, enum interruption how, bool begins)
+{
+    switch (how) {
+    case BY_PAUSE:
+        (begins ? monitor_pause : monitor_resume)(monitor);
+        break;
+    case BY_PROFILER:
+        sim_profile(0, (struct sim_profiler){ begins ? "0" : NULL, .n_general = 4 });
+        monitor_take_news(monitor);
+        break;
+    case BY_HOTPLUG:
+        sim_set_online(0, !begins);
+        break;
+    case BY_RELOAD_WITHOUT_FLOPS:
+        drive_reload(monitor, begins ? "{cpus: 0, presets: [ipc]}" : "cpus: 0");
+        break;
+    case BY_RELOAD_WITHOUT_THE_CPU:
+        drive_reload(monitor, begins ? "cpus: 1" : "cpus: 0");
+        break;
+    }
+}
+
+/* Wakes the CPU, and lets a second pass unseen. Returns the work of that second. */
+static double wake_for_a_second(void)
+{
+    const double before = sim_truth(0, SIM_FLOPS_DOUBLE);
+
+    sim_run(SIM_ALL_CPUS, sim_steady());
+    sim_advance(SECONDS(1));
+    return sim_truth(0, SIM_FLOPS_DOUBLE) - before;
+}
+
+/* In the second half, a scrape has found the CPU awake first. */
+START_TEST(a_guess_that_no_turn_can_correct_becomes_a_gap)
+{
+    CLEANUP(monitor_freep) struct monitor *monitor = start_before_a_wake(_i % 4);
+    const enum interruption how = (enum interruption)(_i / 4 % N_INTERRUPTIONS);
+    const double lack = sim_truth(0, SIM_FLOPS_DOUBLE) - drive_value(monitor, DOUBLE_FLOPS " cpu=0");
+    const double gaps = drive_value(monitor, FLOPS_GAPS), per_second = wake_for_a_second();
+
+    if (_i / 4 / N_INTERRUPTIONS)
+        ck_assert_str_eq(drive_reason(monitor, "flops"), "ok");
+    interrupt(monitor, how, true);
+    drive_for(monitor, SECONDS(0.1));
+    interrupt(monitor, how, false);
+    drive_for(monitor, SECONDS(5));
+
+    const double lost =
+        (sim_truth(0, SIM_FLOPS_DOUBLE) - drive_value(monitor, DOUBLE_FLOPS " cpu=0") - lack) / per_second;
+    ck_assert_double_gt(lost, -0.02);
+    /* The gap of a metric that a config leaves out begins with the reload. */
+    if (how != BY_RELOAD_WITHOUT_FLOPS)
+        ck_assert_double_ge(drive_value(monitor, FLOPS_GAPS) - gaps, lost - 0.02);
+    ck_assert_double_lt(drive_value(monitor, FLOPS_GAPS) - gaps, 3);
+    assert_near(measured_over_true(monitor, DOUBLE_FLOPS " cpu=0", 0, SIM_FLOPS_DOUBLE, SECONDS(1)), 1, 0.02);
+}
+END_TEST
+
+START_TEST(a_guess_is_not_served_when_the_groups_change)
+{
+    static const char *const configs[] = {
+        "{cpus: 0, groups: [{name: more, events: [branches, branch-misses, cache-misses]}]}",
+        "{cpus: 0, multiplex: kernel}",
+        "{cpus: 0, presets: [ipc, flops]}",
+    };
+    CLEANUP(monitor_freep) struct monitor *monitor = start_before_a_wake(_i % 4);
+    const double lack = sim_truth(0, SIM_FLOPS_DOUBLE) - drive_value(monitor, DOUBLE_FLOPS);
+    const double gaps = drive_value(monitor, FLOPS_GAPS), per_second = wake_for_a_second();
+
+    drive_reload(monitor, configs[_i / 4]);
+    drive_for(monitor, SECONDS(1));
+
+    const double lost =
+        (sim_truth(0, SIM_FLOPS_DOUBLE) - drive_value(monitor, DOUBLE_FLOPS) - lack) / per_second;
+    ck_assert_double_eq_tol(lost, 0, 0.02);
+    ck_assert_double_eq(drive_value(monitor, FLOPS_GAPS), gaps);
+}
+END_TEST
+
+/* It then counts in another kind of group, which knows nothing of the guess. */
+START_TEST(a_guess_is_not_served_when_its_event_stops_taking_turns)
+{
+    sim_boot(&(struct sim_host){ .cpu = "cascadelakex", .n_cpus = 1 });
+    sim_run(0, sim_phases(&(struct sim_phase){ SECONDS(1), 0.01, 0.3, 20 }, 1));
+    START_MONITOR(monitor, "");
+    drive_for(monitor, SECONDS(60));
+    const double lack = sim_truth(0, SIM_FLOPS_DOUBLE) - drive_value(monitor, DOUBLE_FLOPS);
+    const double gaps = drive_value(monitor, FLOPS_GAPS), per_second = wake_for_a_second();
+
+    drive_reload(monitor, "presets: [ipc, flops]");
+    drive_for(monitor, SECONDS(1));
+
+    const double lost =
+        (sim_truth(0, SIM_FLOPS_DOUBLE) - drive_value(monitor, DOUBLE_FLOPS) - lack) / per_second;
+    ck_assert_double_gt(lost, -0.02);
+    ck_assert_double_ge(drive_value(monitor, FLOPS_GAPS) - gaps, lost - 0.02);
+    assert_near(coverage(monitor, "flops", 10), 1, 0.01);
+}
+END_TEST
+
 START_TEST(a_job_that_wakes_again_is_counted_without_delay)
 {
     sim_boot(&(struct sim_host){ .n_cpus = 1, .seed = (uint64_t)_i });
@@ -130,5 +233,8 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, new_work_is_not_counted_at_the_rates_from_before_a_sleep, 0, 32);
     tcase_add_loop_test(tests, a_scrape_that_finds_a_cpu_awake_has_exact_anchors_and_says_what_it_guesses, 0,
                         8);
+    tcase_add_loop_test(tests, a_guess_that_no_turn_can_correct_becomes_a_gap, 0, 8 * N_INTERRUPTIONS);
+    tcase_add_loop_test(tests, a_guess_is_not_served_when_the_groups_change, 0, 12);
+    tcase_add_test(tests, a_guess_is_not_served_when_its_event_stops_taking_turns);
     tcase_add_loop_test(tests, a_job_that_wakes_again_is_counted_without_delay, 0, 4);
 }
