@@ -372,6 +372,19 @@ static void hand_on_estimators(const struct difference *difference)
     }
 }
 
+/* Estimators go by cycles where there are anchors, and by time where there are none. */
+static void change_measure(struct group_set *set)
+{
+    set->pace = (struct stretch){ 0 };
+    FOREACH_GROUP(group, set)
+    {
+        if (!group_is_core(group))
+            continue;
+        group_restart(group);
+        give_up_guesses(group, set->row);
+    }
+}
+
 static void replace_groups(struct difference *difference)
 {
     struct group_set *set = difference->set;
@@ -403,11 +416,14 @@ static void replace_groups(struct difference *difference)
 
     struct group **old = set->groups;
     const size_t n_old = set->n_groups;
+    const bool had_anchors = set->anchors != NULL;
     set->groups = TAKE_PTR(difference->groups);
     set->n_groups = difference->n_groups;
     set->n_turns = difference->n_turns;
     set->kernel_rotates = kernel_rotates;
     set_find_anchors(set);
+    if (had_anchors != (set->anchors != NULL))
+        change_measure(set);
     rotation_start(set);
     set->hurried = true;
     for (size_t i = 0; i < n_old; i++) {

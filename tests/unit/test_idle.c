@@ -211,6 +211,25 @@ START_TEST(a_guess_is_not_served_when_its_event_stops_taking_turns)
 }
 END_TEST
 
+/* With the fixed counters and most others pinned, cycles and instructions take turns like the rest. */
+START_TEST(what_was_learnt_without_the_anchors_is_not_used_with_them)
+{
+    sim_boot(&(struct sim_host){ .n_cpus = 1, .remote_call_ns = 14000, .seed = (uint64_t)_i });
+    sim_run(0, sim_phases(&(struct sim_phase){ SECONDS(1), _i % 2 ? 0.001 : 0.05, 1, 1 }, 1));
+    START_MONITOR(monitor, "presets: [ipc, flops]");
+    drive_for(monitor, SECONDS(10));
+    sim_pin_counters(0, 6 + (unsigned)_i / 2 % 2, true);
+    drive_for(monitor, SECONDS(10));
+    sim_run(0, sim_steady());
+    drive_for(monitor, SECONDS(120));
+
+    assert_near(measured_over_true(monitor, DOUBLE_FLOPS, 0, SIM_FLOPS_DOUBLE, SECONDS(10)), 1, 0.02);
+    sim_pin_counters(0, 0, false);
+    assert_near(measured_over_true(monitor, DOUBLE_FLOPS, 0, SIM_FLOPS_DOUBLE, SECONDS(10)), 1, 0.02);
+    ck_assert_double_gt(coverage(monitor, "flops", 10), 0.3);
+}
+END_TEST
+
 START_TEST(a_job_that_wakes_again_is_counted_without_delay)
 {
     sim_boot(&(struct sim_host){ .n_cpus = 1, .seed = (uint64_t)_i });
@@ -236,5 +255,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_guess_that_no_turn_can_correct_becomes_a_gap, 0, 8 * N_INTERRUPTIONS);
     tcase_add_loop_test(tests, a_guess_is_not_served_when_the_groups_change, 0, 12);
     tcase_add_test(tests, a_guess_is_not_served_when_its_event_stops_taking_turns);
+    tcase_add_loop_test(tests, what_was_learnt_without_the_anchors_is_not_used_with_them, 0, 4);
     tcase_add_loop_test(tests, a_job_that_wakes_again_is_counted_without_delay, 0, 4);
 }
