@@ -30,7 +30,6 @@ EventCode\tUMask\tEventName\tCounter\tMSRIndex\tMSRValue
 
 MEASURE = """
     start_daemon --config.file config.yaml
-    sleep 1 # a scrape within 100 ms of the last gets the same text
     scrape metrics
     scrape_often metrics 1 8
 """
