@@ -9,7 +9,7 @@
 #define CORRELATION 0.02
 /* Of a metric: what may be hiding in bursts of an event that has read 0 whenever it was on. Looks would soon
  * meet more than twice this. */
-#define UNSEEN_BURSTS 0.004
+#define UNSEEN_BURSTS 0.005
 
 /* One metric's counts over the window, summed over a place. */
 struct view {

@@ -6,6 +6,8 @@
 #include "pmustatd/base/units.h"
 
 #define LOOK_NS (10 * NS_PER_MSEC)
+/* What a restless group misses during another's turn is most of its error. */
+#define MIN_TURN_NS 7e6
 /* Longer than a round with looks in it, and than a scraper's second, so that it seldom wakes us. */
 #define SWEEP_INTERVAL_NS 1.4e9
 #define IDLE_INTERVAL_NS 2.2e9
@@ -31,6 +33,11 @@ double pacing_random_factor(uint64_t *random)
 uint64_t pacing_look_ns(const struct config *config)
 {
     return config->slice_ns < LOOK_NS ? config->slice_ns : LOOK_NS;
+}
+
+static double shortest_turn_ns(const struct config *config)
+{
+    return fmin((double)config->slice_ns, MIN_TURN_NS);
 }
 
 bool pacing_turn_is_over(const struct group_set *set, uint64_t now_ns)
@@ -79,7 +86,7 @@ static void begin_turn(const struct pacing *pacing, struct group_set *set, const
     const double work_ns =
         without_overrun(set, round, factor * round->turn_ns * fmax(MIN_TURN_SHARE, set_speed(set)));
     set->turn.length_ns =
-        set->kernel_rotates ? factor * stay_ns : fmax(work_ns, (double)pacing_look_ns(config));
+        set->kernel_rotates ? factor * stay_ns : fmax(work_ns, shortest_turn_ns(config));
     set->turn.progress_ns = 0;
     set->turn.began_ns = now_ns;
     /* A stay ends with a call or two for each turn. */
@@ -102,7 +109,7 @@ void pacing_plan_turn(const struct pacing *pacing, struct group_set *set, const 
         set_speed(set) < DROWSY_SPEED ? WAKING_FACTOR * (set->pace.cycles + 1) / (set->pace.ns + 1) : 0;
 
     /* Only a sample as short as its gaps shows how wrong the estimates for them are. */
-    const double gap_ns = fmax(round->ns - round->turn_ns, (double)pacing_look_ns(pacing->config));
+    const double gap_ns = fmax(round->ns - round->turn_ns, shortest_turn_ns(pacing->config));
     set->turn.wants_sample = is_new && set->active && set_speed(set) == 1 && set->active->doubt > 1e-4 &&
                              8 * gap_ns < set->turn.length_ns &&
                              pacing_random_factor(pacing->random) - 0.5 < SHARE_SAMPLED_BRIEFLY;
