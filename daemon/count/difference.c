@@ -410,7 +410,7 @@ static void replace_groups(struct difference *difference)
     /* An interval ends here, so that no event is measured for only a part of one. */
     if (!was_closed) {
         rotation_visit(set, VISIT_SWEEP);
-        set_settle(set, set->visited_ns);
+        set_settle(set, false, set->visited_ns);
     }
     hand_on_estimators(difference);
 

@@ -187,6 +187,12 @@ static struct estimate predict(const struct estimator *e, struct stretch gap, st
                               variance * square(cycles) };
 }
 
+static struct estimate doubt_if_outdated(const struct estimator *e, struct estimate estimate)
+{
+    return (struct estimate){ estimate.count,
+                              fmax(estimate.variance, e->is_outdated ? square(estimate.count) : 0) };
+}
+
 static struct estimate between_samples(const struct estimator *e, struct stretch gap, bool has_woken)
 {
     struct observation both = e->latest;
@@ -199,8 +205,9 @@ static struct estimate between_samples(const struct estimator *e, struct stretch
     /* Noise gives the squared step as the variance, and a lone change at an unknown moment 1/12 of it. */
     const double variance = (1.3 - 1.05 * persistence(e)) * (0.6 * latest_step(e) + 0.4 * e->step);
     /* Long samples even out phases that a short gap can fall into whole. */
-    return predict(e, gap, both,
-                   gap.ns < BRIEF * both.seen.ns / 2 ? fmax(variance, e->brief_step) : variance);
+    return doubt_if_outdated(
+        e,
+        predict(e, gap, both, gap.ns < BRIEF * both.seen.ns / 2 ? fmax(variance, e->brief_step) : variance));
 }
 
 static void learn_from_brief_sample(struct estimator *e)
@@ -267,7 +274,7 @@ struct estimate estimator_observe(struct estimator *estimator, struct observatio
     assert(sample.seen.ns > 0 && sample.count >= 0);
     estimator->previous = estimator->latest;
     estimator->latest = sample;
-    estimator->is_outdated = false;
+    estimator->is_outdated &= stretch_work_ns(sample.seen) < sample.seen.ns;
     add_to_sums(estimator, sample);
     fit_plane(estimator);
     estimator->step += (latest_step(estimator) - estimator->step) / estimator->n;
@@ -300,9 +307,8 @@ struct estimate estimator_advance(struct estimator *estimator, struct stretch un
     const struct estimate before = estimator->advanced;
 
     stretch_add(&unread, estimator->gap);
-    estimator->advanced = predict(estimator, unread, estimator->latest, estimator->step / 2);
-    if (estimator->is_outdated)
-        estimator->advanced.variance = fmax(estimator->advanced.variance, square(estimator->advanced.count));
+    estimator->advanced =
+        doubt_if_outdated(estimator, predict(estimator, unread, estimator->latest, estimator->step / 2));
     return (struct estimate){ estimator->advanced.count - before.count,
                               estimator->advanced.variance - before.variance };
 }
@@ -316,4 +322,5 @@ void estimator_close_gap(struct estimator *estimator)
 {
     estimator->gap = (struct stretch){ 0 };
     estimator->advanced = (struct estimate){ 0 };
+    estimator->is_outdated = false;
 }

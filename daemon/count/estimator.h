@@ -31,7 +31,7 @@ struct estimator {
 
     /* For the caller to set, where it knows. */
     double kernel_turn_ns;
-    bool is_outdated;   /* other work has begun since the last sample */
+    bool is_outdated;   /* its gap holds work that no sample has met */
     double blind_share; /* of the time: what such work may have taken lately */
 
     struct stretch gap;       /* time off the counters that has no final estimate yet */

@@ -212,8 +212,10 @@ static bool add_series(struct samples *out, const struct view *view, const struc
 static bool takes_turns(const struct place *place, const struct metric *metric)
 {
     FOREACH(row, place->rows, place->n_rows) {
-        if (row_takes_turns(*row, &metric->counters))
-            return true;
+        FOREACH(counter, (*row)->plan ? metric->counters.items : NULL, metric->counters.n) {
+            if ((*row)->plan->of[*counter].turn != TURN_ALWAYS)
+                return true;
+        }
     }
     return false;
 }

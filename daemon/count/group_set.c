@@ -11,6 +11,8 @@
 #define SPEED_MEMORY_NS 1e9
 /* Less work than this, some 70 ms of it, is not worth a round of looks. */
 #define WAKING_CYCLES 2e8
+/* A scrape gets a guess at less than this, which is no more than a busy CPU's turns miss. */
+#define MAX_SERVED_GUESS_CYCLES 1e9
 /* Less time than this is lost between our own calls, as in a shove. */
 #define MIN_LOST_NS 2e5
 #define MIN_LOST_SHARE 0.005
@@ -249,6 +251,7 @@ static void wake_up(struct group_set *set, struct stretch stretch)
         }
     }
     set->turn.waking_cycles_per_ns = 0;
+    set->waking_cycles = stretch.cycles;
     set->n_looks_due = is_known ? 0 : n_counting + 1;
 }
 
@@ -387,9 +390,10 @@ bool set_is_at_risk(const struct group_set *set)
 }
 
 /* The last look is a second one. */
-static void note_guesses(struct group_set *set)
+static void note_guesses(struct group_set *set, bool for_scrape)
 {
-    set->row->is_guessing = set->n_looks_due > 1;
+    set->row->is_guessing =
+        set->n_looks_due > 1 && (!for_scrape || set->waking_cycles > MAX_SERVED_GUESS_CYCLES);
     for (size_t i = 0; i < set->n_turns && set->row->is_guessing; i++) {
         const struct group *turn = set_turns(set)[i];
 
@@ -400,7 +404,7 @@ static void note_guesses(struct group_set *set)
     }
 }
 
-void set_settle(struct group_set *set, uint64_t now_ns)
+void set_settle(struct group_set *set, bool for_scrape, uint64_t now_ns)
 {
     struct row *row = set->row;
     /* After so long an interval the window starts anew, and no later correction may reach into it. */
@@ -421,7 +425,7 @@ void set_settle(struct group_set *set, uint64_t now_ns)
     }
     for (size_t i = 0; i < row->scope->n_counters; i++)
         row_fault(row, i, set->unopened[i]);
-    note_guesses(set);
+    note_guesses(set, for_scrape);
     plausible_check_interval(row);
     row_settle(row, now_ns);
     set->has_settled = true;

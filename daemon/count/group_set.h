@@ -52,7 +52,8 @@ struct group_set {
     } turn;
     struct appointment next_turn;
     double switches_per_second, idleness;
-    size_t n_looks_due; /* the CPU has woken, so the next turns are to be short */
+    size_t n_looks_due;   /* the CPU has woken, so the next turns are to be short */
+    double waking_cycles; /* how much it had done by then */
 
     uint64_t visited_ns, swept_ns, weighed_ns;
     uint64_t contended_ns; /* when the anchors were last found to have been off */
@@ -123,4 +124,4 @@ void set_step_back(struct group_set *set);
 bool set_has_health(const struct group_set *set, enum reason health);
 bool set_is_at_risk(const struct group_set *set);
 /* Ends the row's interval, if any time has passed. Call it just after reading every group that stays on. */
-void set_settle(struct group_set *set, uint64_t now_ns);
+void set_settle(struct group_set *set, bool for_scrape, uint64_t now_ns);

@@ -85,8 +85,7 @@ static void begin_turn(const struct pacing *pacing, struct group_set *set, const
     const double factor = pacing->stretch * set->turn.factor;
     const double work_ns =
         without_overrun(set, round, factor * round->turn_ns * fmax(MIN_TURN_SHARE, set_speed(set)));
-    set->turn.length_ns =
-        set->kernel_rotates ? factor * stay_ns : fmax(work_ns, shortest_turn_ns(config));
+    set->turn.length_ns = set->kernel_rotates ? factor * stay_ns : fmax(work_ns, shortest_turn_ns(config));
     set->turn.progress_ns = 0;
     set->turn.began_ns = now_ns;
     /* A stay ends with a call or two for each turn. */

@@ -168,7 +168,7 @@ void rotation_follow_weights(struct group_set *set, uint64_t now_ns)
     /* An interval ends here, so that none is measured only in part. */
     rotation_visit(set, VISIT_SWEEP);
     rotation_stop(set);
-    set_settle(set, now_ns);
+    set_settle(set, false, now_ns);
     FOREACH_GROUP(group, set)
     {
         const enum reason reason = group_why_weightless(group);

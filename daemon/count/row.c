@@ -142,15 +142,6 @@ void row_inherit(struct row *row, const struct row *old)
     judge_metrics(row);
 }
 
-bool row_takes_turns(const struct row *row, const struct counter_set *counters)
-{
-    FOREACH(counter, row->plan ? counters->items : NULL, counters->n) {
-        if (row->plan->of[*counter].turn != TURN_ALWAYS)
-            return true;
-    }
-    return false;
-}
-
 bool row_has_counters(const struct row *row, const struct counter_set *counters)
 {
     for (size_t i = 0; i < counters->n && row->scope->width == SCOPE_SOCKET; i++) {

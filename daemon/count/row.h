@@ -82,6 +82,5 @@ static inline void row_fault(struct row *row, size_t counter, enum reason reason
 /* Ends the interval. A cgroup's counts are left pending in its totals. */
 void row_settle(struct row *row, uint64_t now_ns);
 
-bool row_takes_turns(const struct row *row, const struct counter_set *counters);
 /* False where only other sockets have a PMU for one of them. */
 bool row_has_counters(const struct row *row, const struct counter_set *counters);

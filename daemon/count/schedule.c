@@ -54,7 +54,7 @@ static bool is_starting(const struct group_set *set)
 }
 
 /* Ends the interval, unless a little waiting will make it whole. */
-static void settle(struct group_set *set, uint64_t now_ns)
+static void settle(struct group_set *set, bool for_scrape, uint64_t now_ns)
 {
     const struct row *row = set->row;
 
@@ -63,7 +63,7 @@ static void settle(struct group_set *set, uint64_t now_ns)
         row->interval_ns < fmin(MAX_WAIT_NS, row->window.length_ns / 3))
         return;
     if (row->window.n_buckets > 0 || row->interval_ns >= MIN_WINDOW_NS)
-        set_settle(set, now_ns);
+        set_settle(set, for_scrape, now_ns);
     if (set->n_turns > 1 && now_ns >= set->weighed_ns + WEIGHING_INTERVAL_NS) {
         set->weighed_ns = now_ns;
         doubt_weigh_events(set);
@@ -156,7 +156,7 @@ static void visit(struct schedule *schedule, const struct counting *counting, st
     /* Estimates that are at risk are kept back if no scrape asks for them, since they may be void. */
     if (!set->dead && (what & VISIT_SWEEP) &&
         (was_starting || !set_is_at_risk(set) || set->row->interval_ns > set->row->window.length_ns / 4))
-        settle(set, now_ns);
+        settle(set, false, now_ns);
     look_after(schedule, set, now_ns);
     if (!set->dead && needs_plan)
         plan_visit(schedule, counting, set, what & VISIT_ROTATE, now_ns);
@@ -247,7 +247,7 @@ void schedule_sweep(struct schedule *schedule, struct counting *counting, bool f
             continue;
         rotation_visit(set, VISIT_SWEEP | VISIT_SERVE);
         if (!set->dead)
-            settle(set, now_ns);
+            settle(set, for_scrape, now_ns);
         const bool was_hurried = set->hurried;
         look_after(schedule, set, now_ns);
         /* Only a pass plans its next turn. */

@@ -149,21 +149,22 @@ START_TEST(rotation_does_not_lock_on_to_a_job_in_step_with_the_slice)
 }
 END_TEST
 
-/* Most scrapes come in a gap, and book an estimate that later turns out too high or too low. */
+/* Most scrapes come in a gap, and book an estimate that later turns out too high or too low. Scrapes also
+ * move the turns, so it takes many CPUs to even out their luck. */
 START_TEST(scraping_often_does_not_change_a_total)
 {
     double totals[2];
 
     for (size_t i = 0; i < 2; i++) {
-        sim_boot(&(struct sim_host){ .n_cpus = 1 });
-        sim_run(0, sim_hidden_phases(SECONDS(0.3), 1));
-        START_MONITOR(monitor, "{presets: [flops], adaptive: false}");
+        sim_boot(&(struct sim_host){ .n_cpus = 16 });
+        sim_run(SIM_ALL_CPUS, sim_hidden_phases(SECONDS(0.3), 1));
+        START_MONITOR(monitor, "{presets: [flops], adaptive: false, aggregate: host}");
         for (int step = 0; step < 3000; step++) {
             drive_for(monitor, SECONDS(0.1));
             if (i == 1)
                 (void)monitor_snapshot(monitor);
         }
-        totals[i] = drive_value(monitor, DOUBLE_FLOPS);
+        totals[i] = drive_value(monitor, "pmu_flops_total precision=double");
     }
     assert_near(totals[1], totals[0], 0.005);
 }

@@ -230,6 +230,39 @@ START_TEST(what_was_learnt_without_the_anchors_is_not_used_with_them)
 }
 END_TEST
 
+/* The turns that were off never see it, and its IPC is that of the idle CPU. */
+START_TEST(the_error_shows_a_burst_that_was_over_before_the_looks)
+{
+    sim_boot(&(struct sim_host){ .n_cpus = 1, .seed = (uint64_t)_i });
+    sim_run(0, sim_phases(&(struct sim_phase){ SECONDS(1), 0.001, 1, 20 }, 1));
+    START_MONITOR(monitor, "");
+    drive_for(monitor, SECONDS(60 + _i));
+    const double served = drive_value(monitor, DOUBLE_FLOPS), truth = sim_truth(0, SIM_FLOPS_DOUBLE);
+
+    (void)wake_for_a_second();
+    sim_run(SIM_ALL_CPUS, sim_idle());
+    drive_for(monitor, SECONDS(5));
+
+    const double off =
+        1 - (sim_truth(0, SIM_FLOPS_DOUBLE) - truth) / (drive_value(monitor, DOUBLE_FLOPS) - served);
+    ck_assert_double_le(fabs(off), 2 * drive_value(monitor, FLOPS_ERROR "_double") + 0.01);
+}
+END_TEST
+
+START_TEST(a_scrape_gets_a_short_burst_at_once)
+{
+    sim_boot(&(struct sim_host){ .n_cpus = 1, .seed = (uint64_t)_i });
+    sim_run(0, sim_phases(&(struct sim_phase){ SECONDS(1), 0.001, 1, 1 }, 1));
+    START_MONITOR(monitor, "");
+    drive_for(monitor, SECONDS(10));
+    const double served = drive_value(monitor, DOUBLE_FLOPS), truth = sim_truth(0, SIM_FLOPS_DOUBLE);
+
+    sim_run(0, sim_steady());
+    sim_advance(SECONDS(0.2));
+    assert_near(drive_value(monitor, DOUBLE_FLOPS) - served, sim_truth(0, SIM_FLOPS_DOUBLE) - truth, 0.05);
+}
+END_TEST
+
 START_TEST(a_job_that_wakes_again_is_counted_without_delay)
 {
     sim_boot(&(struct sim_host){ .n_cpus = 1, .seed = (uint64_t)_i });
@@ -256,5 +289,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_guess_is_not_served_when_the_groups_change, 0, 12);
     tcase_add_test(tests, a_guess_is_not_served_when_its_event_stops_taking_turns);
     tcase_add_loop_test(tests, what_was_learnt_without_the_anchors_is_not_used_with_them, 0, 4);
+    tcase_add_loop_test(tests, the_error_shows_a_burst_that_was_over_before_the_looks, 0, 8);
+    tcase_add_loop_test(tests, a_scrape_gets_a_short_burst_at_once, 0, 4);
     tcase_add_loop_test(tests, a_job_that_wakes_again_is_counted_without_delay, 0, 4);
 }
