@@ -42,6 +42,27 @@ def lab_host(n_cpus):
             f"{1000 * max(record.end - record.start for record in seen.all('metrics')):.0f} ms"]
 
 
+def cost_of_yielding():
+    """The lab's clock counts instructions. The first profiled job attaches more hooks."""
+    states = ["off", "on", "after"]
+    seen = Lab("spr", cpus=2).run(f"""
+        for state in {" ".join(states)}; do
+            start_daemon --config.file $state.yaml
+            [ $state != after ] || /usr/bin/perf stat -o /dev/null -e branches sleep 0.5
+            sleep 5
+            for wait in 0 {SECONDS}; do sleep $wait; record $state cat /proc/$daemon/schedstat; done
+            record switch-$state {BINARY.parent}/tests/bench/bench_switches 0.1 /sys/fs/cgroup
+            stop_daemon
+        done
+    """, {f"{state}.yaml": f"yield: {state != 'off'}".lower() for state in states})
+    rows = []
+    for state, title in zip(states, ["`yield: false`", "the default", "the default, after a profiled job"]):
+        first, last = seen.all(state)
+        instructions = int(last.output.split()[0]) - int(first.output.split()[0])
+        rows.append([title, f"{instructions / (last.start - first.start):,.0f}", seen.output(f"switch-{state}").strip()])
+    print_table("While nobody profiles, in instructions", ["Config", "The daemon, a second", "A context switch"], rows)
+
+
 def main():
     cases = [("CPUs, 102 to 1,024", (102, 0), (1024, 0)), ("events, 24 to 240", (64, 24), (64, 240))]
     print_table("Ten times the size costs this many times as much", ["Of", "Start-up", "Tick", "Render", "Memory"],
@@ -53,3 +74,5 @@ def main():
                  "A job with barriers loses", "Longest wait"],
                 [*(simulated_host(*host) for host in hosts[:2 if QUICK else None]),
                  *map(lab_host, [2] if QUICK else [4, 64])])
+    if not QUICK:
+        cost_of_yielding()

@@ -25,7 +25,10 @@ SCENARIO = f"""
     stop_daemon
     sleep 1.5
     during perf /usr/bin/perf stat -o /dev/null true
-    echo 'yield: false' >config.yaml # the reload attaches the hook; docs/operations.md has the sum of both
+    during defaults start_daemon
+    stop_daemon
+    sleep 1.5
+    echo 'yield: false' >config.yaml # the reload attaches the hook
     during start start_daemon --config.file config.yaml
     during reload reload
     during running sleep 2
@@ -54,6 +57,11 @@ def increase(seen, name):
 def test_it_is_interrupted_no_more_than_by_perf_stat_on_another_cpu(seen, name):
     assert increase(seen, name) <= increase(seen, "perf")
     assert increase(seen, f"reservations-{name}") <= 1 <= increase(seen, "reservations-perf")
+
+
+def test_the_defaults_add_no_more_than_the_flushes_for_the_hooks_code(seen):
+    """Making a BPF trampoline read-only and executable takes up to four."""
+    assert increase(seen, "defaults") <= increase(seen, "perf") + 4
 
 
 def test_counting_on_the_others_does_not_interrupt_it(seen):

@@ -47,6 +47,24 @@ def test_an_isolated_partition_is_left_alone_for_as_long_as_it_lasts():
     assert int(last.output) - int(first.output) < 5
 
 
+def test_the_hook_of_cgroups_reads_nothing_on_an_isolated_cpu():
+    """Each reading starts with the time."""
+    seen = Lab("spr", cpus=3, kernel_arguments="isolcpus=2").run("""
+        mkdir /sys/fs/cgroup/job
+        start_daemon --config.file config.yaml
+        mount -t tracefs tracefs /sys/kernel/tracing
+        cd /sys/kernel/tracing
+        echo 'p:time bpf_ktime_get_ns' >kprobe_events
+        echo 1 >events/kprobes/time/enable
+        for cpu in 1 2; do
+            PMULAB_CGROUP=/sys/fs/cgroup/job taskset -c $cpu $LOAD 1 0.5 1000 4000
+            record readings grep -c time: per_cpu/cpu$cpu/trace
+        done
+    """, {"config.yaml": "cgroups: {include: [job]}"})
+    counted, isolated = (int(record.output) for record in seen.all("readings"))
+    assert counted > 100 and isolated == 0
+
+
 def test_a_slow_rotation_of_the_kernel_is_not_taken_for_starvation():
     lab = Lab("spr", cpus=2)
     seen = lab.run("""
