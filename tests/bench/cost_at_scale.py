@@ -58,8 +58,8 @@ def cost_of_yielding():
     rows = []
     for state, title in zip(states, ["`yield: false`", "the default", "the default, after a profiled job"]):
         first, last = seen.all(state)
-        instructions = int(last.output.split()[0]) - int(first.output.split()[0])
-        rows.append([title, f"{instructions / (last.start - first.start):,.0f}", seen.output(f"switch-{state}").strip()])
+        rate = (int(last.output.split()[0]) - int(first.output.split()[0])) / (last.start - first.start)
+        rows.append([title, f"{rate:,.0f}", seen.output(f"switch-{state}").strip()])
     print_table("While nobody profiles, in instructions", ["Config", "The daemon, a second", "A context switch"], rows)
 
 

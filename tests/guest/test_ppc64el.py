@@ -12,7 +12,7 @@ FLOP_EVENTS = ["PM_1FLOP_CMPL", "PM_2FLOP_CMPL", "PM_4FLOP_CMPL", "PM_8FLOP_CMPL
 
 # A group for each event only puts its running time on show. The second must hold many rounds.
 ROTATION = "slice: 2ms\ngroups:\n" + "".join(f"  - {{name: {event}, events: [{event}]}}\n"
-                                              for event in FLOP_EVENTS)
+                                             for event in FLOP_EVENTS)
 
 
 @pytest.fixture(scope="module")
