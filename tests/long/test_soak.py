@@ -94,7 +94,7 @@ def seen():
         return LAB.run(SCENARIO, {**CONFIGS, "actions": actions})
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="module", autouse=True)  # or the tests without it would get a guest of their own
 def scrapes(seen):
     """Pairs of the Record and its Metrics."""
     return list(zip(seen.all("metrics"), seen.scrapes("metrics")))
