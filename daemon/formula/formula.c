@@ -39,6 +39,8 @@ static double apply_to_numbers(enum operation operation, double a, double b)
         return a == 0 ? 0 : apply_to_numbers(OP_DIVIDE, a, b);
     case OP_D_RATIO:
         return b == 0 ? 0 : a / b;
+    case OP_SHARE:
+        return b == 0 ? 0 : fmax(0, fmin(1, a / b));
     case OP_MIN:
         return a < b ? a : b;
     case OP_MAX:
@@ -182,6 +184,8 @@ static int degree(const struct formula *formula, const struct node *node, const 
         if (b == DEGREE_ANY)
             return DEGREE_NONE;
         return a == DEGREE_ANY ? DEGREE_ANY : bounded(a - b);
+    case OP_SHARE:
+        return a == b && a != DEGREE_ANY ? 0 : DEGREE_NONE;
     case OP_REMAINDER:
         return a == 0 && b == 0 ? 0 : DEGREE_NONE;
     case OP_AND:

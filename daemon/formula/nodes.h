@@ -15,6 +15,7 @@ enum operation {
     OP_REMAINDER,
     OP_FRACTION,
     OP_D_RATIO,
+    OP_SHARE,
     OP_MIN,
     OP_MAX,
     OP_LESS,

@@ -285,6 +285,8 @@ static int parse_inside_call(struct formula_parser *parser, struct token functio
         return parse_arguments(parser, OP_FRACTION);
     if (token_is(function, "d_ratio"))
         return parse_arguments(parser, OP_D_RATIO);
+    if (token_is(function, "share"))
+        return parse_arguments(parser, OP_SHARE);
     if (token_is(function, "has_event"))
         return parse_question(parser, FORMULA_HAS_EVENT);
     if (token_is(function, "source_count"))
@@ -292,7 +294,7 @@ static int parse_inside_call(struct formula_parser *parser, struct token functio
     if (token_is(function, "strcmp_cpuid_str"))
         return parse_question(parser, FORMULA_CPUID_IS);
     return error_at(parser->err, -EINVAL, locate(parser, function),
-                    "unknown function '%.*s'; use min, max, fraction, d_ratio, optional, has_event or "
+                    "unknown function '%.*s'; use min, max, fraction, d_ratio, share, optional, has_event or "
                     "source_count, or put spaces around a minus",
                     shown_length(function), function.start);
 }

@@ -36,6 +36,7 @@ static const struct {
     { "a if b > 1 else b", 2, false },
     { "a if 0 else b", 2, true },
     { "d_ratio(a, b - b) + d_ratio(b, a)", 1.5, false },
+    { "share(a, b - b) + share(b, a) + share(a, 4 * a) + share(a - b, a)", 1.25, false },
     { "a > b | a < b & b > c", 0, false },
     { "a < b | a < b & b > c", 1, false },
     { "a < b | a < b ^ 1", 1, false },

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "pmustatd/plan/binding.h"
 #include "unit/support/judge.h"
 
 /* FLOPS and ALL_EIGHT, of the categories of level 2, speak of the big cores. */
@@ -251,9 +252,50 @@ START_TEST(power_and_memory_are_counted_once_for_each_socket)
 }
 END_TEST
 
+static void check_bounded(const struct scope *scope, const double *counts, double cycles)
+{
+    FOREACH(metric, scope->metrics, scope->n_metrics) {
+        FOREACH(series, metric->reason == REASON_OK ? metric->series : NULL, metric->n_series) {
+            double value = NAN;
+
+            if (series->family->type != METRIC_COUNTER)
+                continue;
+            ck_assert_msg(series_eval(series, counts, 1, &value) && fabs(value) < 100 * cycles,
+                          "%s is %g in each cycle", series->family->name, value / cycles);
+        }
+    }
+}
+
+/* An estimate that was too high is taken from the next interval, which can leave one event next to nothing.
+ */
+START_TEST(no_one_estimate_leaves_the_slots_undefined_or_huge)
+{
+    CLEANUP(config_freep) struct config *config = drive_config("presets: [topdown, topdown2]");
+    CLEANUP(machine_freep) struct machine *machine = NULL;
+    CLEANUP(resolver_freep) struct resolver *resolver = NULL;
+    CLEANUP(binding_freep) struct binding *binding = NULL;
+    struct error err;
+    double counts[64];
+
+    sim_boot(&(struct sim_host){ .cpu = cpus[_i].name, .smt = true });
+    ck_assert_int_eq(machine_discover(&machine, &err), 0);
+    ck_assert_int_eq(resolver_new(machine, config->catalogs, &resolver, &err), 0);
+    ck_assert_int_eq(binding_new(config, resolver, &binding, &err), 0);
+    const struct scope *scope = binding->scopes;
+    ck_assert_uint_le(scope->n_counters, ARRAY_LEN(counts));
+
+    for (size_t i = 0; i < 2 * scope->n_counters; i++) {
+        for (size_t j = 0; j < scope->n_counters; j++)
+            counts[j] = j == i / 2 && scope->counters[j].event.role == EVENT_ORDINARY ? (double)(i % 2) : 1e9;
+        check_bounded(scope, counts, 1e9);
+    }
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, every_preset_fits_and_is_right, 0, ARRAY_LEN(cpus) * ARRAY_LEN(hosts));
+    tcase_add_loop_test(tests, no_one_estimate_leaves_the_slots_undefined_or_huge, 0, ARRAY_LEN(cpus));
     tcase_add_loop_test(tests, precisions_are_not_mixed_up, 0, 4);
     tcase_add_loop_test(tests, ampere_has_topdown_where_the_kernel_gives_its_width, 0, 3);
     tcase_add_test(tests, what_one_core_type_lacks_is_absent_there);

@@ -4,7 +4,7 @@
 match: [haswell, haswellx, broadwell, broadwellde, broadwellx, skylake, skylakex, cascadelakex]
 when: smt_on == 1
 define:
-  alone: fraction(CPU_CLK_UNHALTED.ONE_THREAD_ACTIVE, CPU_CLK_UNHALTED.REF_XCLK)
+  alone: share(CPU_CLK_UNHALTED.ONE_THREAD_ACTIVE, CPU_CLK_UNHALTED.REF_XCLK)
   total: 4 * cycles / 2 * (1 + alone)
   retiring: UOPS_RETIRED.RETIRE_SLOTS
   bad: UOPS_ISSUED.ANY - UOPS_RETIRED.RETIRE_SLOTS + 4 * INT_MISC.RECOVERY_CYCLES

@@ -4,7 +4,7 @@ match: [neoverse-n3]
 define:
   total: 5 * cycles
   used: total - STALL_SLOT
-  retiring: used * fraction(OP_RETIRED, OP_SPEC)
+  retiring: used * share(OP_RETIRED, OP_SPEC)
   flush: 5 * STALL_FRONTEND_FLUSH
 metrics:
   - name: slots_total

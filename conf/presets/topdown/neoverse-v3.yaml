@@ -4,7 +4,7 @@ match: [neoverse-v3]
 define:
   total: 10 * cycles
   used: total - STALL_SLOT
-  retiring: used * fraction(OP_RETIRED, OP_SPEC)
+  retiring: used * share(OP_RETIRED, OP_SPEC)
   flush: 10 * STALL_FRONTEND_FLUSH
 metrics:
   - name: slots_total

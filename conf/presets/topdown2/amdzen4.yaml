@@ -8,8 +8,8 @@ define:
   sibling: de_no_dispatch_per_slot.smt_contention
   bad: total - retiring - frontend - backend - sibling
   latency: 6 * "cpu/de_no_dispatch_per_slot.no_ops_from_frontend,cmask=6/"
-  mispredicts: bad * fraction(ex_ret_brn_misp, ex_ret_brn_misp + resyncs_or_nc_redirects)
-  memory: backend * fraction(ex_no_retire.load_not_complete, ex_no_retire.not_complete)
+  mispredicts: bad * share(ex_ret_brn_misp, ex_ret_brn_misp + resyncs_or_nc_redirects)
+  memory: backend * share(ex_no_retire.load_not_complete, ex_no_retire.not_complete)
   heavy: ex_ret_ucode_ops
 metrics:
   - name: topdown_level2_slots_total

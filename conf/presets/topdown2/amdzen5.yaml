@@ -9,8 +9,8 @@ define:
   bad: total - retiring - frontend - backend - sibling
   latency: 8 * "cpu/de_no_dispatch_per_slot.no_ops_from_frontend,cmask=8/"
   resyncs: '"cpu/event=0x9f,umask=0x01/"'  # bp_redirects.resync, and on Zen 6 bp_fe_redir.resync
-  mispredicts: bad * fraction(ex_ret_brn_misp, ex_ret_brn_misp + resyncs)
-  memory: backend * fraction(ex_no_retire.load_not_complete, ex_no_retire.not_complete)
+  mispredicts: bad * share(ex_ret_brn_misp, ex_ret_brn_misp + resyncs)
+  memory: backend * share(ex_no_retire.load_not_complete, ex_no_retire.not_complete)
   heavy: ex_ret_ucode_ops
 metrics:
   - name: topdown_level2_slots_total

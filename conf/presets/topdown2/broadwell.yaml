@@ -2,22 +2,22 @@
 # which little or nothing executed. Heavy operations are those from microcode. Source: Intel's TMA metrics.
 match: [broadwell, broadwellde, broadwellx]
 define:
-  alone: fraction(CPU_CLK_UNHALTED.ONE_THREAD_ACTIVE, CPU_CLK_UNHALTED.REF_XCLK)
+  alone: share(CPU_CLK_UNHALTED.ONE_THREAD_ACTIVE, CPU_CLK_UNHALTED.REF_XCLK)
   total: 4 * cycles / 2 * (1 + alone) if smt_on else 4 * cycles
   retiring: UOPS_RETIRED.RETIRE_SLOTS
   bad: UOPS_ISSUED.ANY - UOPS_RETIRED.RETIRE_SLOTS + 4 * INT_MISC.RECOVERY_CYCLES
   frontend: IDQ_UOPS_NOT_DELIVERED.CORE
   backend: total - retiring - bad - frontend
   latency: 4 * IDQ_UOPS_NOT_DELIVERED.CYCLES_0_UOPS_DELIV.CORE
-  mispredicts: bad * fraction(BR_MISP_RETIRED.ALL_BRANCHES, BR_MISP_RETIRED.ALL_BRANCHES + MACHINE_CLEARS.COUNT)
-  heavy: IDQ.MS_UOPS * fraction(retiring, UOPS_ISSUED.ANY)
+  mispredicts: bad * share(BR_MISP_RETIRED.ALL_BRANCHES, BR_MISP_RETIRED.ALL_BRANCHES + MACHINE_CLEARS.COUNT)
+  heavy: IDQ.MS_UOPS * share(retiring, UOPS_ISSUED.ANY)
   starved: RS_EVENTS.EMPTY_CYCLES if latency > 0.1 * total else 0
   many_ports: >-
     UOPS_EXECUTED.CYCLES_GE_3_UOPS_EXEC if instructions > 1.8 * cycles else UOPS_EXECUTED.CYCLES_GE_2_UOPS_EXEC
   few_ports: UOPS_EXECUTED.CYCLES_GE_1_UOP_EXEC - many_ports
   memory: >-
-    backend * fraction(CYCLE_ACTIVITY.STALLS_MEM_ANY + RESOURCE_STALLS.SB,
-                       CYCLE_ACTIVITY.STALLS_TOTAL + few_ports - starved + RESOURCE_STALLS.SB)
+    backend * share(CYCLE_ACTIVITY.STALLS_MEM_ANY + RESOURCE_STALLS.SB,
+                    CYCLE_ACTIVITY.STALLS_TOTAL + few_ports - starved + RESOURCE_STALLS.SB)
 metrics:
   - name: topdown_level2_slots_total
     labels: {category: fetch_latency, parent: frontend_bound}

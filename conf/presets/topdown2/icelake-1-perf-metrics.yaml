@@ -10,13 +10,13 @@ define:
   backend: scale * topdown-be-bound + 5 * INT_MISC.CLEARS_COUNT
   bad: total - retiring - frontend - backend
   latency: 5 * IDQ_UOPS_NOT_DELIVERED.CYCLES_0_UOPS_DELIV.CORE - INT_MISC.UOP_DROPPING
-  mispredicts: bad * fraction(BR_MISP_RETIRED.ALL_BRANCHES, BR_MISP_RETIRED.ALL_BRANCHES + MACHINE_CLEARS.COUNT)
-  microcode: IDQ.MS_UOPS * fraction(UOPS_RETIRED.SLOTS, UOPS_ISSUED.ANY)
-  heavy: microcode + retiring * fraction(UOPS_DECODED.DEC0 - "cpu/UOPS_DECODED.DEC0,cmask=1/", IDQ.MITE_UOPS)
-  few_ports: EXE_ACTIVITY.1_PORTS_UTIL + EXE_ACTIVITY.2_PORTS_UTIL * fraction(retiring, total)
+  mispredicts: bad * share(BR_MISP_RETIRED.ALL_BRANCHES, BR_MISP_RETIRED.ALL_BRANCHES + MACHINE_CLEARS.COUNT)
+  microcode: IDQ.MS_UOPS * share(UOPS_RETIRED.SLOTS, UOPS_ISSUED.ANY)
+  heavy: microcode + retiring * share(UOPS_DECODED.DEC0 - "cpu/UOPS_DECODED.DEC0,cmask=1/", IDQ.MITE_UOPS)
+  few_ports: EXE_ACTIVITY.1_PORTS_UTIL + EXE_ACTIVITY.2_PORTS_UTIL * share(retiring, total)
   memory: >-
-    backend * fraction(CYCLE_ACTIVITY.STALLS_MEM_ANY + EXE_ACTIVITY.BOUND_ON_STORES,
-                       CYCLE_ACTIVITY.STALLS_TOTAL + few_ports + EXE_ACTIVITY.BOUND_ON_STORES)
+    backend * share(CYCLE_ACTIVITY.STALLS_MEM_ANY + EXE_ACTIVITY.BOUND_ON_STORES,
+                    CYCLE_ACTIVITY.STALLS_TOTAL + few_ports + EXE_ACTIVITY.BOUND_ON_STORES)
 metrics:
   - name: topdown_level2_slots_total
     labels: {category: fetch_latency, parent: frontend_bound}

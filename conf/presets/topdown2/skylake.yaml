@@ -3,19 +3,19 @@
 # instruction. Source: Intel's TMA metrics.
 match: [skylake, skylakex, cascadelakex]
 define:
-  alone: fraction(CPU_CLK_UNHALTED.ONE_THREAD_ACTIVE, CPU_CLK_UNHALTED.REF_XCLK)
+  alone: share(CPU_CLK_UNHALTED.ONE_THREAD_ACTIVE, CPU_CLK_UNHALTED.REF_XCLK)
   total: 4 * cycles / 2 * (1 + alone) if smt_on else 4 * cycles
   retiring: UOPS_RETIRED.RETIRE_SLOTS
   bad: UOPS_ISSUED.ANY - UOPS_RETIRED.RETIRE_SLOTS + 4 * INT_MISC.RECOVERY_CYCLES
   frontend: IDQ_UOPS_NOT_DELIVERED.CORE
   backend: total - retiring - bad - frontend
   latency: 4 * IDQ_UOPS_NOT_DELIVERED.CYCLES_0_UOPS_DELIV.CORE
-  mispredicts: bad * fraction(BR_MISP_RETIRED.ALL_BRANCHES, BR_MISP_RETIRED.ALL_BRANCHES + MACHINE_CLEARS.COUNT)
+  mispredicts: bad * share(BR_MISP_RETIRED.ALL_BRANCHES, BR_MISP_RETIRED.ALL_BRANCHES + MACHINE_CLEARS.COUNT)
   heavy: retiring + UOPS_RETIRED.MACRO_FUSED - instructions
-  few_ports: EXE_ACTIVITY.1_PORTS_UTIL + EXE_ACTIVITY.2_PORTS_UTIL * fraction(retiring, total)
+  few_ports: EXE_ACTIVITY.1_PORTS_UTIL + EXE_ACTIVITY.2_PORTS_UTIL * share(retiring, total)
   memory: >-
-    backend * fraction(CYCLE_ACTIVITY.STALLS_MEM_ANY + EXE_ACTIVITY.BOUND_ON_STORES,
-                       CYCLE_ACTIVITY.STALLS_TOTAL + few_ports + EXE_ACTIVITY.BOUND_ON_STORES)
+    backend * share(CYCLE_ACTIVITY.STALLS_MEM_ANY + EXE_ACTIVITY.BOUND_ON_STORES,
+                    CYCLE_ACTIVITY.STALLS_TOTAL + few_ports + EXE_ACTIVITY.BOUND_ON_STORES)
 metrics:
   - name: topdown_level2_slots_total
     labels: {category: fetch_latency, parent: frontend_bound}
