@@ -69,9 +69,25 @@ void hand_over_decide(struct group_set *set, const struct round *round, uint64_t
     set->outdated = true;
 }
 
+/* Until Linux 6.1 the kernel rotates once more in the hold, by moving the turn that is on to the back of its
+ * queue. That changes nothing for the turn that is there already: the one before that which runs now. Each
+ * has just been read. */
+static size_t last_in_queue(const struct group_set *set, size_t otherwise)
+{
+    for (size_t i = 0; i < set->n_turns; i++) {
+        const struct group *turn = set_turns(set)[i];
+        struct group_reading reading;
+
+        if (kernel_group_read(turn->members[0].fd, &reading) == 0 && reading.running_ns != turn->running_ns)
+            return i + set->n_turns - 1;
+    }
+    return otherwise;
+}
+
 /* Only enabling a group makes the kernel hand out the counters, and see that nothing waits for them. */
 void hand_over_begin_hold(struct group_set *set, size_t n)
 {
+    n = last_in_queue(set, n);
     struct group *kept = set_turns(set)[n % set->n_turns];
 
     if (!kept->enabled)

@@ -7,6 +7,7 @@
 bool hand_over_has_room(const struct group_set *set);
 /* For `adaptive`. Sets `wants_kernel`, and marks the set outdated if that has changed. */
 void hand_over_decide(struct group_set *set, const struct round *round, uint64_t now_ns);
-/* Leaves the n-th turn alone on the counters. If set_end_hold() follows after one of the kernel's intervals,
- * its rotation is one turn late from then on. Call it just after a visit. */
+/* Leaves one turn alone on the counters: the n-th, if it cannot be told which runs. If set_end_hold() follows
+ * after one of the kernel's intervals, its rotation is one turn late from then on. Call it just after a
+ * visit. */
 void hand_over_begin_hold(struct group_set *set, size_t n);

@@ -1,6 +1,7 @@
 #include "pmustatd/service/service.h"
 
 #include <malloc.h>
+#include <poll.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/param.h>
@@ -21,6 +22,8 @@
 #define SNAPSHOT_LIFETIME_NS (100 * NS_PER_MSEC)
 /* For how long start-up waits, before it listens, so that the first scrape has everything. */
 #define FIRST_RESULTS_NS (500 * NS_PER_MSEC)
+/* A wait this short may end a shove, which works only if it is on time (count/hand_over.h). */
+#define EXACT_WAIT_NS (5 * NS_PER_MSEC)
 
 static const int handled_signals[] = { SIGHUP, SIGINT, SIGTERM };
 
@@ -322,6 +325,18 @@ static int listen_for_news(struct service *service, struct error *err)
     return r < 0 ? error_set(err, r, "cannot watch for profilers: %s", strerror(-r)) : 0;
 }
 
+/* sd-event rounds a timeout up to whole milliseconds. */
+static int run_turn(sd_event *loop, uint64_t timeout_ns)
+{
+    if (timeout_ns == 0 || timeout_ns > EXACT_WAIT_NS)
+        return sd_event_run(loop, (timeout_ns + NS_PER_USEC - 1) / NS_PER_USEC);
+    const int r = sd_event_run(loop, 0);
+    if (r == 0)
+        (void)ppoll(&(struct pollfd){ sd_event_get_fd(loop), POLLIN, 0 }, 1,
+                    &(struct timespec){ .tv_nsec = (long)timeout_ns }, NULL);
+    return r;
+}
+
 /* The tick is the timeout of the wait, not a timer source. So a wake-up costs one system call where a
  * timerfd costs three. Each turn runs at most one tick and one handler, so neither starves the other. */
 static int run_loop(struct service *service, struct error *err)
@@ -339,7 +354,7 @@ static int run_loop(struct service *service, struct error *err)
         }
         const uint64_t now_ns = kernel_now_ns();
         due_ns = MAX(MIN(due_ns, counting_due_ns), now_ns);
-        r = sd_event_run(service->loop, (due_ns - now_ns + NS_PER_USEC - 1) / NS_PER_USEC);
+        r = run_turn(service->loop, due_ns - now_ns);
         if (r < 0)
             return error_set(err, r, "the event loop failed: %s", strerror(-r));
         /* A source that exits on failure asks for this, and systemd then restarts us. */
