@@ -29,6 +29,8 @@ def sharing():
         spin small/step/task
         wait_until test -e $jobs/big -a -e $jobs/small
         echo 300 >$jobs/big/cpu.weight
+        has_flops() { [ $(get /metrics | grep -c '^pmu_cgroup_flops_total.*jobs/') = 2 ]; }
+        wait_until has_flops # once every turn has met them
         watch() {
             scrape_often $1 1 0.15
             record usage-$1 cat $jobs/big/cpu.stat
