@@ -108,7 +108,7 @@ static void report_room(struct doctor *doctor, const struct config *config, cons
     if (doctor->yields && in_own_pid_namespace()) {
         doctor_report(doctor, VERDICT_NOTE, "profilers",
                       "only jobs in this pid namespace are seen, and given room");
-        doctor_fix("share the host's, with hostPID or --pid=host; or leave them counters with `reserve: 4`");
+        doctor_fix("share the host's, with hostPID or --pid=host; or leave them counters with `reserve: 2`");
         return;
     }
     if (doctor->yields) {
@@ -119,7 +119,7 @@ static void report_room(struct doctor *doctor, const struct config *config, cons
                   "a job that counts its own events can be sure of %u counters, since %s", config->reserve,
                   config->yield ? obstacle : "`yield` is off");
     if (config->reserve == 0)
-        doctor_fix("%s; or leave it some with `reserve: 4`",
+        doctor_fix("%s; or leave it some with `reserve: 2`, or 4 of eight general counters",
                    config->yield ? "mend that" : "set `yield: true`");
 }
 
